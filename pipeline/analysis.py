@@ -1,0 +1,64 @@
+"""The one object through which every command turns frames into people."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from depthwatch.pipeline.feed import Feed
+from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job
+from depthwatch.pipeline.geometry import camera_pose
+from depthwatch.pipeline.method import Detector
+
+BODY_RADIUS_M: dict[Job, float] = {"people": 0.45, "fallen": 1.1}
+
+
+class Analysis:
+    """All cameras of one site, in one world frame."""
+
+    def __init__(self, detectors: Mapping[Job, Detector]) -> None:
+        self._detectors = detectors
+        self._feeds: dict[str, Feed] = {}
+        self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
+
+    def add_camera(self, name: str, camera: Camera, jobs: Collection[Job] | None = None) -> None:
+        """The camera takes part in `jobs`, or else in all."""
+        self._feeds[name] = Feed(camera)
+        for job in self._detectors if jobs is None else jobs:
+            self._cameras_for[job].append(name)
+
+    def update(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
+        """Who is there at time `t`. A camera that is left out keeps its last frame for a while; None means down."""
+        for name, frame in frames.items():
+            if frame is None:
+                self._feeds[name].lose()
+            else:
+                self._feeds[name].take(frame)
+        return {job: self._find(job, t) for job in self._detectors}
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that no frame waits for it."""
+        rehearsal, camera = Analysis(self._detectors), Camera(160, 120, 100, 100, 80, 60)
+        rehearsal.add_camera("", camera)
+        pose, depth = camera_pose((0, 0, 3), 0, 90), np.full((120, 160), 3000, np.uint16)
+        rehearsal.update(0.0, {"": Frame(0.0, depth, pose)})
+        depth[20:60, 20:35] = 2750
+        depth[70:90, 90:110] = 1300 + 25 * np.abs(np.arange(-10, 10))[:, None] + 25 * np.abs(np.arange(-10, 10))
+        rehearsal.update(1.0, {"": Frame(1.0, depth, pose)})
+        rehearsal._feeds[""].claim(Detection(0.0, 0.0, 1.0, 1.0), 1.0)
+
+    def _find(self, job: Job, t: float) -> Finding:
+        detector, views = self._detectors[job], {}
+        for name in self._cameras_for[job]:
+            view = self._feeds[name].view(t)
+            if view is None:
+                continue
+            learning = self._feeds[name].camera.mount == "fixed" and not view.has_background
+            if not (learning and detector.method.needs_background):
+                views[name] = view
+        detections = []
+        for person in detector.detect(list(views.values())):
+            cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))
+            detections.append(person._replace(cameras=cameras))
+        return Finding(detections, tuple(name for name in self._cameras_for[job] if name not in views))

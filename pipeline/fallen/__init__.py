@@ -1,0 +1,1 @@
+"""Candidates and descriptors for people who lie on the floor."""

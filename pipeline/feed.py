@@ -1,0 +1,64 @@
+"""Turns one camera's frames into views, and knows when it has none to give."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from depthwatch.pipeline.background import Background
+from depthwatch.pipeline.errors import InputError
+from depthwatch.pipeline.floor import find_floor_pose
+from depthwatch.pipeline.frames import Array, Camera, Detection, Frame
+from depthwatch.pipeline.view import View, blank_view, clear_cylinder, sample, working_strides
+
+STALE_S = 2.5
+MIN_VALID_SHARE = 0.05
+MIN_SEEN_PIXELS = 12
+
+
+class Feed:
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self._view = blank_view(camera)
+        self._strides = working_strides(camera)
+        self._background = Background(self._view.depth.shape)
+        self._found_pose: Array | None = None
+        self._seen_at = -math.inf
+
+    def take(self, frame: Frame) -> None:
+        """The frame's pixels are copied, so its buffer is free on return."""
+        camera, view = self.camera, self._view
+        if frame.depth.shape != (camera.height, camera.width) or frame.depth.dtype != np.uint16:
+            given = f"{frame.depth.dtype} {frame.depth.shape}"
+            raise InputError(f"a frame is {given}, but its camera gives uint16 {(camera.height, camera.width)}")
+        self.lose()
+        in_range = sample(np.ascontiguousarray(frame.depth), *self._strides, float(camera.depth_scale), view.depth)
+        if in_range < MIN_VALID_SHARE * view.depth.size:
+            return
+        pose = self._floor_pose() if frame.pose is None else frame.pose
+        if pose is None:
+            return
+        view.pose[:] = pose[:3]
+        if camera.mount == "fixed":
+            self._view = view._replace(has_background=self._background.update(frame.t, view.depth, view.foreground))
+        self._seen_at = frame.t
+
+    def lose(self) -> None:
+        """The camera is known to be down."""
+        self._seen_at = -math.inf
+
+    def view(self, t: float) -> View | None:
+        """None if the camera is covered, silent or cannot find the floor."""
+        return self._view if t - self._seen_at <= STALE_S else None
+
+    def claim(self, person: Detection, radius: float) -> bool:
+        """Keep a person out of the background. True if this camera sees them."""
+        pixels = clear_cylinder(self._view, person.x, person.y, radius, person.height + 0.1, self._background.lead)
+        return pixels >= MIN_SEEN_PIXELS
+
+    def _floor_pose(self) -> Array | None:
+        fixed = self.camera.mount == "fixed"
+        if self._found_pose is None or not fixed:
+            self._found_pose = find_floor_pose(self._view, may_be_overhead=fixed)
+        return self._found_pose

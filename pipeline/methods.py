@@ -1,0 +1,23 @@
+"""Every candidate method and descriptor, by the names that model files and the command line use."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from depthwatch.pipeline.fallen.clusters import Clusters
+from depthwatch.pipeline.method import Method
+from depthwatch.pipeline.people.boxes import Boxes
+from depthwatch.pipeline.settings import BoxSettings, ClusterSettings, Settings
+
+
+class Recipe(NamedTuple):
+    candidates: str
+    method: type[Method]
+    settings: type[Settings]
+
+
+DESCRIPTORS = {
+    "f1": Recipe("boxes", Boxes, BoxSettings),
+    "f4": Recipe("boxes", Boxes, BoxSettings),
+    "hlsn": Recipe("clusters", Clusters, ClusterSettings),
+}

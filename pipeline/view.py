@@ -1,0 +1,116 @@
+"""One camera's frame as the kernels see it: metres, at a working resolution, with its place in the world."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from depthwatch.pipeline.frames import MAX_RANGE_M, MIN_RANGE_M, Array, Camera
+from depthwatch.pipeline.kernel import inlined, kernel
+
+# Pixels are then at most 4 cm apart at full range. Finer than this costs time and finds nobody more.
+MAX_WORKING_FOCAL = 300
+
+
+class View(NamedTuple):
+    """`lens` is fx, fy, cx, cy and `pose` is 3x4. Without a background, every reading is foreground."""
+
+    depth: Array
+    foreground: Array
+    lens: Array
+    pose: Array
+    has_background: bool
+
+
+def working_strides(camera: Camera) -> tuple[int, int]:
+    """Every how many rows and columns a pixel is read."""
+    return math.ceil(camera.fy / MAX_WORKING_FOCAL), math.ceil(camera.fx / MAX_WORKING_FOCAL)
+
+
+def blank_view(camera: Camera) -> View:
+    down, across = working_strides(camera)
+    shape = math.ceil(camera.height / down), math.ceil(camera.width / across)
+    lens = np.array([camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down], np.float32)
+    return View(np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, np.eye(3, 4, dtype=np.float32), False)
+
+
+@kernel
+def sample(raw: Array, down: int, across: int, depth_scale: float, depth: Array) -> int:
+    """Fill `depth` from the camera's image, and count the readings that are in range."""
+    scale, in_range = np.float32(depth_scale), 0
+    for v in range(depth.shape[0]):
+        source, row = raw[v * down], depth[v]
+        for u in range(len(row)):
+            row[u] = source[np.uint32(u * across)]
+        for u in range(len(row)):
+            z = row[u] * scale
+            row[u] = z if z >= np.float32(MIN_RANGE_M) else np.float32(0)
+            in_range += (z >= np.float32(MIN_RANGE_M)) & (z <= np.float32(MAX_RANGE_M))
+    return in_range
+
+
+@inlined
+def to_world(lens: Array, pose: Array, u: float, v: float, z: float) -> tuple[float, float, float]:
+    x, y = (np.float32(u) - lens[2]) * z / lens[0], (np.float32(v) - lens[3]) * z / lens[1]
+    return (
+        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
+        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
+        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+    )
+
+
+@inlined
+def to_optical_axes(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """Turn a world direction into the optical frame."""
+    return (
+        pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,
+        pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z,
+        pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z,
+    )
+
+
+@kernel
+def to_pixel(lens: Array, pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """Column, row and depth of a world point. A point behind the camera lands far outside the image."""
+    right, down, ahead = to_optical_axes(pose, x - pose[0, 3], y - pose[1, 3], z - pose[2, 3])
+    divisor = max(ahead, 1e-3)
+    return right * lens[0] / divisor + lens[2], down * lens[1] / divisor + lens[3], ahead
+
+
+@kernel
+def floor_bounds(view: View) -> tuple[float, float, float, float]:
+    """West, south, east and north of all that the camera can reach."""
+    rows, columns = view.depth.shape
+    west = east = view.pose[0, 3]
+    south = north = view.pose[1, 3]
+    for u in (0, columns):
+        for v in (0, rows):
+            x, y, _ = to_world(view.lens, view.pose, u, v, np.float32(MAX_RANGE_M))
+            west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
+    return west, south, east, north
+
+
+@kernel
+def clear_cylinder(view: View, x: float, y: float, radius: float, height: float, image: Array) -> int:
+    """Zero the pixels of `image` whose points lie in an upright cylinder on the floor, and count them."""
+    depth, lens, pose = view.depth, view.lens, view.pose
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+    for corner_x in (x - radius, x + radius):
+        for corner_y in (y - radius, y + radius):
+            for corner_z in (0.0, height):
+                at_u, at_v, _ = to_pixel(lens, pose, corner_x, corner_y, corner_z)
+                left, top, right, bottom = min(left, at_u), min(top, at_v), max(right, at_u), max(bottom, at_v)
+    centre_x, centre_y, reach, ceiling = np.float32(x), np.float32(y), np.float32(radius**2), np.float32(height)
+    first, inside = int(max(left, 0)), 0
+    last = max(first, int(min(right + 1, depth.shape[1])))
+    for v in range(int(max(top, 0)), int(min(bottom + 1, depth.shape[0]))):
+        readings, row = depth[v, first:last], image[v, first:last]
+        for i in range(len(row)):
+            px, py, pz = to_world(lens, pose, np.int32(first + i), v, readings[i])
+            near = (px - centre_x) * (px - centre_x) + (py - centre_y) * (py - centre_y) <= reach
+            hit = near & (readings[i] > 0) & (pz > np.float32(0.08)) & (pz <= ceiling)
+            row[i] = np.float32(0) if hit else row[i]
+            inside += hit
+    return inside
