@@ -1,0 +1,1 @@
+"""What runs on the box: configuration, sources, rings, supervision and outputs."""

@@ -1,0 +1,1 @@
+"""The shipped ONNX models, and the code that loads and runs a model."""
