@@ -1,0 +1,1 @@
+"""Renders labelled depth frames of rooms, people and sensor noise."""

@@ -1,0 +1,1 @@
+"""Turns labelled frames into ONNX models."""
