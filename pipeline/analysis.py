@@ -10,6 +10,7 @@ from depthwatch.pipeline.feed import Feed
 from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job
 from depthwatch.pipeline.geometry import camera_pose
 from depthwatch.pipeline.method import Detector
+from depthwatch.pipeline.view import View
 
 BODY_RADIUS_M: dict[Job, float] = {"people": 0.45, "fallen": 1.1}
 
@@ -22,11 +23,16 @@ class Analysis:
         self._feeds: dict[str, Feed] = {}
         self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
 
-    def add_camera(self, name: str, camera: Camera, jobs: Collection[Job] | None = None) -> None:
-        """The camera takes part in `jobs`, or else in all."""
-        self._feeds[name] = Feed(camera)
-        for job in self._detectors if jobs is None else jobs:
-            self._cameras_for[job].append(name)
+    def add_camera(self, name: str, jobs: Collection[Job] | None = None) -> None:
+        """The camera takes part in `jobs`, or else in all. It is unknown until it is connected and gives a frame."""
+        for job, names in self._cameras_for.items():
+            if jobs is None or job in jobs:
+                names.append(name)
+
+    def connect(self, name: str, camera: Camera) -> None:
+        """A camera that comes back unchanged keeps its background."""
+        if name not in self._feeds or self._feeds[name].camera != camera:
+            self._feeds[name] = Feed(camera)
 
     def update(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
         """Who is there at time `t`. A camera that is left out keeps its last frame for a while; None means down."""
@@ -37,25 +43,31 @@ class Analysis:
                 self._feeds[name].take(frame)
         return {job: self._find(job, t) for job in self._detectors}
 
+    def views(self, t: float) -> dict[str, View]:
+        """What each camera that is not blind sees."""
+        return {name: view for name, feed in self._feeds.items() if (view := feed.view(t))}
+
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame waits for it."""
         rehearsal, camera = Analysis(self._detectors), Camera(160, 120, 100, 100, 80, 60)
-        rehearsal.add_camera("", camera)
+        for name in "ab":
+            rehearsal.add_camera(name)
+            rehearsal.connect(name, camera)
         pose, depth = camera_pose((0, 0, 3), 0, 90), np.full((120, 160), 3000, np.uint16)
-        rehearsal.update(0.0, {"": Frame(0.0, depth, pose)})
+        rehearsal.update(0.0, dict.fromkeys("ab", Frame(0.0, depth, pose)))
         depth[20:60, 20:35] = 2750
         depth[70:90, 90:110] = 1300 + 25 * np.abs(np.arange(-10, 10))[:, None] + 25 * np.abs(np.arange(-10, 10))
-        rehearsal.update(1.0, {"": Frame(1.0, depth, pose)})
-        rehearsal._feeds[""].claim(Detection(0.0, 0.0, 1.0, 1.0), 1.0)
+        rehearsal.update(1.0, dict.fromkeys("ab", Frame(1.0, depth, pose)))
+        feed, person = rehearsal._feeds["a"], Detection(0.0, 0.0, 1.0, 1.0)
+        feed.claim(person, 1.0)
+        if view := feed.view(1.0):
+            for detector in self._detectors.values():
+                detector.method.join([[view], [view]], [[person], [person]])
 
     def _find(self, job: Job, t: float) -> Finding:
         detector, views = self._detectors[job], {}
         for name in self._cameras_for[job]:
-            view = self._feeds[name].view(t)
-            if view is None:
-                continue
-            learning = self._feeds[name].camera.mount == "fixed" and not view.has_background
-            if not (learning and detector.method.needs_background):
+            if name in self._feeds and (view := self._feeds[name].view(t, detector.method.needs_background)):
                 views[name] = view
         detections = []
         for person in detector.detect(list(views.values())):

@@ -48,9 +48,10 @@ class Feed:
         """The camera is known to be down."""
         self._seen_at = -math.inf
 
-    def view(self, t: float) -> View | None:
-        """None if the camera is covered, silent or cannot find the floor."""
-        return self._view if t - self._seen_at <= STALE_S else None
+    def view(self, t: float, needs_background: bool = False) -> View | None:
+        """None if the camera is covered or silent, cannot find the floor, or has yet to learn a needed background."""
+        learning = needs_background and self.camera.mount == "fixed" and not self._view.has_background
+        return self._view if t - self._seen_at <= STALE_S and not learning else None
 
     def claim(self, person: Detection, radius: float) -> bool:
         """Keep a person out of the background. True if this camera sees them."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array
 from depthwatch.pipeline.kernel import kernel
-from depthwatch.pipeline.view import View, floor_bounds, to_world
+from depthwatch.pipeline.view import View, along_rays, floor_bounds, row_rays
 
 MAX_LAYERS = 62
 MARGIN = 12  # empty cells all round, so that kernels look at neighbours without checking bounds
@@ -76,8 +76,9 @@ def occupy(view: View, grid: Grid, foreground_only: bool, row_step: int, keys: A
     columns, layers, width = np.int32(grid.columns), np.float32(grid.layers), depth.shape[1]
     for v in range(0, depth.shape[0], row_step):
         readings, foreground, row = depth[v], view.foreground[v], keys[v * width : (v + 1) * width]
+        rays = row_rays(lens, to_cells, v)
         for u in range(width):
-            x, y, z = to_world(lens, to_cells, np.int32(u), v, readings[u])
+            x, y, z = along_rays(rays, u, readings[u])
             wanted = (readings[u] > 0) & (readings[u] <= np.float32(MAX_RANGE_M)) & (z >= 0) & (z < layers)
             wanted &= foreground[u] | (not foreground_only)
             row[u] = np.int32((np.int32(y) * columns + np.int32(x)) * 64 + np.int32(z)) if wanted else np.int32(0)

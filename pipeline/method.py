@@ -14,7 +14,7 @@ from depthwatch.pipeline.view import View
 
 
 class Candidates(NamedTuple):
-    """`places` is x, y and height. `features` has a row for each part of a candidate; `owners` says whose it is."""
+    """`places` starts with x, y and height. `features` has a row for each part; `owners` says whose it is."""
 
     places: Array
     features: Array

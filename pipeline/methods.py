@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from depthwatch.pipeline.fallen.clusters import Clusters
+from depthwatch.pipeline.fallen.mounds import Mounds
 from depthwatch.pipeline.method import Method
 from depthwatch.pipeline.people.boxes import Boxes
-from depthwatch.pipeline.settings import BoxSettings, ClusterSettings, Settings
+from depthwatch.pipeline.people.heads import Heads
+from depthwatch.pipeline.settings import BoxSettings, ClusterSettings, HeadSettings, Settings
 
 
 class Recipe(NamedTuple):
@@ -17,6 +19,8 @@ class Recipe(NamedTuple):
 
 
 DESCRIPTORS = {
+    "head-patch": Recipe("heads", Heads, HeadSettings),
+    "body-patch": Recipe("mounds", Mounds, Settings),
     "f1": Recipe("boxes", Boxes, BoxSettings),
     "f4": Recipe("boxes", Boxes, BoxSettings),
     "hlsn": Recipe("clusters", Clusters, ClusterSettings),

@@ -11,6 +11,11 @@ class Settings(BaseModel):
     threshold: float = Field(0.5, gt=0, lt=1)
 
 
+class HeadSettings(Settings):
+    min_head_height: float = Field(0.82, ge=0.7, le=2.0)
+    max_head_height: float = Field(2.2, ge=1.0, le=2.4)
+
+
 class BoxSettings(Settings):
     """Carvalho's. The box is always 11 x 11 x 35 voxels."""
 

@@ -13,6 +13,9 @@ from depthwatch.pipeline.kernel import inlined, kernel
 # Pixels are then at most 4 cm apart at full range. Finer than this costs time and finds nobody more.
 MAX_WORKING_FOCAL = 300
 
+Vector = tuple[float, float, float]
+Rays = tuple[Vector, Vector, Vector]
+
 
 class View(NamedTuple):
     """`lens` is fx, fy, cx, cy and `pose` is 3x4. Without a background, every reading is foreground."""
@@ -52,17 +55,29 @@ def sample(raw: Array, down: int, across: int, depth_scale: float, depth: Array)
 
 
 @inlined
-def to_world(lens: Array, pose: Array, u: float, v: float, z: float) -> tuple[float, float, float]:
-    x, y = (np.float32(u) - lens[2]) * z / lens[0], (np.float32(v) - lens[3]) * z / lens[1]
+def row_rays(lens: Array, pose: Array, v: int) -> Rays:
+    """What `along_rays` needs for one row. Held in registers, it lets a loop over the row vectorise."""
+    x, y, step = -lens[2] / lens[0], (np.float32(v) - lens[3]) / lens[1], np.float32(1) / lens[0]
     return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+        (pose[0, 0] * step, pose[0, 0] * x + pose[0, 1] * y + pose[0, 2], pose[0, 3]),
+        (pose[1, 0] * step, pose[1, 0] * x + pose[1, 1] * y + pose[1, 2], pose[1, 3]),
+        (pose[2, 0] * step, pose[2, 0] * x + pose[2, 1] * y + pose[2, 2], pose[2, 3]),
     )
 
 
 @inlined
-def to_optical_axes(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+def along_rays(rays: Rays, u: int, z: float) -> Vector:
+    (x, y, up), column = rays, np.float32(np.int32(u))
+    return (x[0] * column + x[1]) * z + x[2], (y[0] * column + y[1]) * z + y[2], (up[0] * column + up[1]) * z + up[2]
+
+
+@inlined
+def to_world(lens: Array, pose: Array, u: int, v: int, z: float) -> Vector:
+    return along_rays(row_rays(lens, pose, v), u, z)
+
+
+@inlined
+def to_optical_axes(pose: Array, x: float, y: float, z: float) -> Vector:
     """Turn a world direction into the optical frame."""
     return (
         pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,
@@ -72,7 +87,7 @@ def to_optical_axes(pose: Array, x: float, y: float, z: float) -> tuple[float, f
 
 
 @kernel
-def to_pixel(lens: Array, pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+def to_pixel(lens: Array, pose: Array, x: float, y: float, z: float) -> Vector:
     """Column, row and depth of a world point. A point behind the camera lands far outside the image."""
     right, down, ahead = to_optical_axes(pose, x - pose[0, 3], y - pose[1, 3], z - pose[2, 3])
     divisor = max(ahead, 1e-3)
@@ -94,7 +109,7 @@ def floor_bounds(view: View) -> tuple[float, float, float, float]:
 
 @kernel
 def clear_cylinder(view: View, x: float, y: float, radius: float, height: float, image: Array) -> int:
-    """Zero the pixels of `image` whose points lie in an upright cylinder on the floor, and count them."""
+    """Zero the pixels of `image` whose points lie in an upright cylinder on the floor. Count those near its top."""
     depth, lens, pose = view.depth, view.lens, view.pose
     left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     for corner_x in (x - radius, x + radius):
@@ -107,10 +122,11 @@ def clear_cylinder(view: View, x: float, y: float, radius: float, height: float,
     last = max(first, int(min(right + 1, depth.shape[1])))
     for v in range(int(max(top, 0)), int(min(bottom + 1, depth.shape[0]))):
         readings, row = depth[v, first:last], image[v, first:last]
+        rays = row_rays(lens, pose, v)
         for i in range(len(row)):
-            px, py, pz = to_world(lens, pose, np.int32(first + i), v, readings[i])
+            px, py, pz = along_rays(rays, first + i, readings[i])
             near = (px - centre_x) * (px - centre_x) + (py - centre_y) * (py - centre_y) <= reach
             hit = near & (readings[i] > 0) & (pz > np.float32(0.08)) & (pz <= ceiling)
             row[i] = np.float32(0) if hit else row[i]
-            inside += hit
+            inside += hit & (pz > ceiling - np.float32(0.6))
     return inside

@@ -10,7 +10,7 @@ import numpy as np
 from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.grid import Grid, Scratch, occupy
 from depthwatch.pipeline.kernel import count_bits, inlined, kernel, lowest_bit
-from depthwatch.pipeline.view import View, to_world
+from depthwatch.pipeline.view import View, along_rays, row_rays
 
 # Points are counted as a 640x480 Xtion would give them, so that counts mean the same at every resolution.
 REFERENCE_FOCAL = 570.0
@@ -70,9 +70,9 @@ def _accumulate(view: View, view_index: int, keys: Array, voxels: Voxels) -> Non
     weight, width = np.float32(REFERENCE_FOCAL**2 / (lens[0] * lens[1])), depth.shape[1]
     xs, ys, zs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
     for v in range(depth.shape[0]):
-        row, readings = keys[v * width : (v + 1) * width], depth[v]
+        row, readings, rays = keys[v * width : (v + 1) * width], depth[v], row_rays(lens, pose, v)
         for u in range(width):
-            xs[u], ys[u], zs[u] = to_world(lens, pose, np.int32(u), v, readings[u])
+            xs[u], ys[u], zs[u] = along_rays(rays, u, readings[u])
         for u in range(width):
             if row[u]:
                 i = np.uint32(voxel_index(words, first, np.uint32(row[u] >> 6), row[u] & 63))

@@ -1,0 +1,80 @@
+"""Methods in which each camera is judged alone, and candidates vote for where the person is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from depthwatch.pipeline.frames import Array, Detection
+from depthwatch.pipeline.fusion import confidences, fuse
+from depthwatch.pipeline.kernel import kernel
+from depthwatch.pipeline.method import Candidates, Method
+from depthwatch.pipeline.patches import NUMBERS, Picture
+from depthwatch.pipeline.view import View
+
+DOUBT = 0.5  # of the threshold: a sighting that is this good counts if another camera backs it
+
+
+class Voting(Method):
+    """A place is x, y, height and the level direction from the camera.
+
+    The classifier answers with a score, and how far the person is to the right, beyond and above.
+    """
+
+    feature_type = np.int8
+    output_width = 4
+    pictures: ClassVar[tuple[Picture, ...]]
+    apart: ClassVar[float]  # votes that are closer are for one person
+    apart_between_views: ClassVar[float]
+
+    @property
+    def feature_width(self) -> int:
+        return NUMBERS + sum(picture.size for picture in self.pictures)
+
+    def groups(self, views: Sequence[View]) -> list[list[View]]:
+        return [[view] for view in views]
+
+    def decide(self, candidates: Candidates, outputs: Array) -> list[Detection]:
+        rows = count_votes(candidates.places, outputs, DOUBT * self.settings.threshold, self.apart)
+        return [Detection(*row) for row in rows.tolist()]
+
+    def join(self, groups: list[list[View]], found: list[list[Detection]]) -> list[Detection]:
+        detections = super().join(groups, found)
+        if sum(map(bool, found)) > 1:
+            sightings = np.array([detection[:4] for detection in detections])
+            owners = np.repeat(np.arange(len(found)), [len(seen) for seen in found])
+            weights = confidences(sightings, np.array([view.pose for (view,) in groups])[owners])
+            detections = [
+                Detection(*row) for row in fuse(sightings, owners, weights, self.apart_between_views).tolist()
+            ]
+        return [detection for detection in detections if detection.score >= self.settings.threshold]
+
+
+@kernel
+def count_votes(places: Array, outputs: Array, min_score: float, apart: float) -> Array:
+    """Rows of x, y, height and score: the best vote for each person, moved to the mean of the votes for them."""
+    sums, best, found = np.zeros((len(places), 4)), np.empty((len(places), 3)), 0
+    for i in np.argsort(-outputs[:, 0]):
+        score, right, beyond, above = outputs[i, 0], outputs[i, 1], outputs[i, 2], outputs[i, 3]
+        if score < min_score:
+            break
+        x = places[i, 0] + right * places[i, 4] + beyond * places[i, 3]
+        y = places[i, 1] - right * places[i, 3] + beyond * places[i, 4]
+        person, nearest = found, apart
+        for other in range(found):
+            gap = math.hypot(x - best[other, 0], y - best[other, 1])
+            if gap < nearest:
+                person, nearest = other, gap
+        if person == found:
+            best[found, 0], best[found, 1], best[found, 2] = x, y, score
+            found += 1
+        for column, value in enumerate((x, y, places[i, 2] + above, np.float32(1))):
+            sums[person, column] += score * value
+    for person in range(found):
+        for column in range(3):
+            sums[person, column] /= sums[person, 3]
+        sums[person, 3] = best[person, 2]
+    return sums[:found]
