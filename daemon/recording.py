@@ -6,6 +6,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -61,6 +62,16 @@ class Recording:
     @property
     def has_poses(self) -> bool:
         return self._poses is not None
+
+    @cached_property
+    def period(self) -> float:
+        """The usual time between frames."""
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1.0
+
+    def overlaps(self, other: Recording) -> bool:
+        return (
+            self.times[0] <= other.times[-1] + other.period / 2 and other.times[0] <= self.times[-1] + self.period / 2
+        )
 
     def frames(self, start: float = -math.inf) -> Iterator[Frame]:
         for index in range(bisect_left(self.times, start), len(self.times)):

@@ -1,0 +1,72 @@
+"""Child processes that die with their parent, and the messages that pass between them."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from depthwatch.pipeline.errors import InputError
+
+Message = dict[str, Any]
+MAX_MESSAGE_BYTES = 1 << 17
+PR_SET_PDEATHSIG = 1
+# Idle thread pools would cost memory and wake-ups in every process.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, kind: str, descriptors: Sequence[int] = (), **fields: Any) -> None:
+        """A message to a dead process is dropped: `receive` tells of the death."""
+        try:
+            socket.send_fds(self._socket, [json.dumps({"kind": kind, **fields}, default=str).encode()], descriptors)
+        except ConnectionError:
+            return
+
+    def receive(self) -> Message:
+        """Its kind is "gone" once the other process has ended."""
+        try:
+            data, descriptors, _, _ = socket.recv_fds(self._socket, MAX_MESSAGE_BYTES, 3)
+        except ConnectionError:
+            return self.receive()  # a reset is reported once, ahead of the messages that are still waiting
+        return json.loads(data) | {"descriptors": descriptors} if data else {"kind": "gone"}
+
+
+class Child(Channel):
+    """Runs a module that calls `serve`. It gets a session of its own, so that Ctrl-C reaches only the supervisor."""
+
+    def __init__(self, module: str, label: str = "") -> None:
+        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        super().__init__(ours)
+        with theirs:
+            command = [sys.executable, "-P", "-m", module, str(os.getpid()), label]
+            self.process = subprocess.Popen(command, stdin=theirs, env=os.environ | ONE_THREAD, start_new_session=True)
+
+    def reap(self) -> int:
+        """Children hold nothing that must be saved, so they are simply killed."""
+        self.process.kill()
+        self._socket.close()
+        return self.process.wait()
+
+
+def serve(main: Callable[[Channel], None]) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != int(sys.argv[1]):
+        return
+    channel = Channel(socket.socket(fileno=0))
+    try:
+        main(channel)
+    except InputError as error:
+        channel.send("refused", why=str(error))

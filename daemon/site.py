@@ -1,0 +1,110 @@
+"""The site file: which cameras there are, and where the events go."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+from depthwatch.daemon.user_files import read_text
+from depthwatch.models.choice import DEFAULTS, model_path
+from depthwatch.models.validation import explained
+from depthwatch.pipeline.errors import InputError
+from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Job
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+def _plain_name(name: str) -> str:
+    if not (name.isprintable() and re.fullmatch(r"[^/+#\s]([^/+#]{0,62}[^/+#\s])?", name)):
+        raise ValueError(f"expected 1 to 64 characters, with no / + # and no space at either end, got {name!r:.40}")
+    return name
+
+
+def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
+    if not str(path).isprintable():
+        raise ValueError(f"expected a path, got {str(path)!r:.40}; write / in place of a backslash")
+    return (info.context or Path()) / path.expanduser()
+
+
+def _model_file(name: str, info: ValidationInfo) -> str:
+    return str(model_path(name, info.context or Path()))
+
+
+def _broker_url(url: str) -> str:
+    # The messages leave the URL out, in case it holds a password.
+    parts = urlsplit(url)
+    if "@" in url:
+        raise ValueError("expected no user or password in the URL; use the keys username and password_file")
+    if parts.scheme not in PORTS or not parts.hostname or parts.path.strip("/") or parts.query or parts.port == 0:
+        raise ValueError("expected mqtt://HOST[:PORT] or mqtts://HOST[:PORT]")
+    if not re.fullmatch(r"[\w.:%-]+", parts.hostname):
+        raise ValueError("expected a host name or address after ://")
+    parts.hostname.encode("idna")
+    return url
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+SitePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_site_file)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class CameraSection(Section):
+    source: SitePath
+    detect: list[Job] = Field(list(JOBS), min_length=1)
+    loop: bool = False
+
+
+class JobSection(Section):
+    model: Annotated[str, AfterValidator(_model_file)] | None = None
+    settings: dict[str, Any] = {}
+
+
+class LogSection(Section):
+    path: SitePath
+
+
+class MqttSection(Section):
+    url: Annotated[str, AfterValidator(_broker_url)]
+    ca_file: SitePath | None = None
+    username: str | None = None
+    password_file: SitePath | None = None
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> MqttSection:
+        if self.password_file and not self.username:
+            raise ValueError("password_file needs a username")
+        if self.ca_file and urlsplit(self.url).scheme != "mqtts":
+            raise ValueError("ca_file needs an mqtts:// url")
+        return self
+
+
+class Site(Section):
+    name: Name
+    state_dir: SitePath = Field(Path("state"), validate_default=True)
+    cameras: dict[Name, CameraSection] = Field(min_length=1, max_length=MAX_CAMERAS)
+    people: JobSection = JobSection()
+    fallen: JobSection = JobSection()
+    log: LogSection | None = None
+    mqtt: MqttSection | None = None
+
+    def models(self) -> dict[Job, tuple[str, dict[str, Any]]]:
+        """The model file and the overridden settings of each job that some camera does."""
+        sections = {job: getattr(self, job) for job in JOBS if any(job in c.detect for c in self.cameras.values())}
+        return {job: (s.model or str(model_path(DEFAULTS[job])), s.settings) for job, s in sections.items()}
+
+
+def read_site(path: Path) -> Site:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    with explained(path, Site):
+        return Site.model_validate(table, context=path.absolute().parent)
