@@ -33,15 +33,30 @@ class Casting:
         return other
 
     def anyone(self) -> None:
-        """A random mix."""
+        """A random mix, with more people upright than not."""
         random = self.random
-        if random.random() < 0.42:
+        if random.random() < 0.15:
             self.fallen()
-        for chance, add in ((0.3, self.seated), (0.25, self.resting), (0.2, self.stooping), (0.4, self.loose_thing)):
+        for chance, add in ((0.4, self.seated), (0.25, self.resting), (0.2, self.stooping), (0.4, self.loose_thing)):
             if random.random() < chance:
                 add()
-        for _ in range(random.choice([0, 0, 0, 1, 1, 2, 3, 5, 9])):
+        for _ in range(random.choice([0, 0, 1, 1, 1, 2, 3, 5, 8, 14])):
             self.upright()
+
+    def mostly_low(self) -> None:
+        """Fallen people, and what may be taken for them."""
+        random = self.random
+        for chance, add in (
+            (0.7, self.fallen),
+            (0.35, self.resting),
+            (0.2, self.seated),
+            (0.25, self.stooping),
+            (0.5, self.loose_thing),
+            (0.3, self.loose_thing),
+            (0.3, self.upright),
+        ):
+            if random.random() < chance:
+                add()
 
     def upright(self) -> None:
         random, person = self.random, random_person(self.random, self.library)
@@ -82,7 +97,7 @@ class Casting:
 
     def seated(self) -> None:
         seats = [(pose @ (*seat, 1), _heading(pose)) for piece, pose in self.room.pieces for seat in piece.seats]
-        seats = [(at, heading) for at, heading in seats if self._is_open(at[:3] + (0, 0, 0.5))]
+        seats = [(at, heading) for at, heading in seats if self._is_open(at[:3] + np.array([0, 0, 0.5]))]
         if seats:
             at, heading = pick(self.random, seats)
             person, posture = random_person(self.random, self.library), postures.sitting(self.random)

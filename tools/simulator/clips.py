@@ -21,6 +21,7 @@ from depthwatch.tools.simulator.sensor import random_sensor, sense
 CLIPS_PER_ROOM = 6
 FIXED_SHARE = 0.35
 FIXED_FRAMES = 3
+ROBOT = Camera(320, 240, 285.0, 285.0, 159.5, 119.5, mount="moving")
 Cast = Callable[[Casting], None]
 
 
@@ -32,12 +33,20 @@ def room_clips(library: Library, seed: int, index: int, cast: Cast = Casting.any
         focal = random.uniform(255, 298) if random.random() < 0.7 else random.uniform(175, 255)
         fixed = random.random() < FIXED_SHARE
         camera = Camera(320, 240, focal, focal, 159.5, 119.5, mount="fixed" if fixed else "moving")
-        canvas = Canvas(camera, _mounting(random, room))
+        canvas = Canvas(camera, _mounting(random, room, random.random()))
         yield Clip(camera, _film(random, library, room, canvas, cast))
 
 
-def _mounting(random: Random, room: Room) -> Array:
-    kind = random.random()
+def robot_still(library: Library, seed: int, index: int) -> tuple[Frame, FrameLabels]:
+    """A minute apart, and each in a room of its own."""
+    random = np.random.default_rng([library.held_out, seed, index])
+    room = random_room(random, library)
+    ((frame, labels),) = _film(random, library, room, Canvas(ROBOT, _mounting(random, room, 0.0)), Casting.mostly_low)
+    return frame._replace(t=60.0 * index), labels
+
+
+def _mounting(random: Random, room: Room, kind: float) -> Array:
+    """As `kind` goes from 0 to 1: on a robot or a shelf, high on a wall, overhead."""
     if kind < 0.55:
         height = random.uniform(0.4, 1.6)
         pitch = random.uniform(-6, 12) if random.random() < 0.55 else random.uniform(5, 20 + 8 * height)

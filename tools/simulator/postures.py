@@ -51,6 +51,11 @@ def gait(phase: float, stride: float) -> tuple[Pair, Pair]:
     return (left_arm, right_arm), (left_leg, right_leg)
 
 
+def walking(metres: float, stride: float) -> Array:
+    """After walking so far."""
+    return posture(np.eye(3), *gait(2 * math.pi * metres / (0.4 + stride), stride))
+
+
 def _limbs(random: Random, low: Limb, high: Limb, alike: float = 0.0) -> Pair:
     left, right = random.uniform(low, high, (2, 4))
     return tuple(left), tuple(right + alike * (left - right))

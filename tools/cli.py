@@ -1,0 +1,44 @@
+"""The command line. Each command imports what it needs when it runs, so that help is quick."""
+
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from depthwatch.pipeline.errors import InputError
+from depthwatch.tools.commands.detect import detect
+from depthwatch.tools.commands.run import check, demo, run
+from depthwatch.tools.commands.simulate import simulate
+from depthwatch.tools.commands.train import train
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (demo, run, check, detect, simulate, train):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("depthwatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Finds upright and fallen people with depth cameras alone. Start with `depthwatch demo`."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("depthwatch").setLevel(logging.INFO)
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"depthwatch: {error}")
+    except OSError as error:
+        sys.exit(f"depthwatch: {error.filename}: {error.strerror}" if error.filename else f"depthwatch: {error}")

@@ -1,0 +1,50 @@
+"""`depthwatch run`, `check` and `demo`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SiteFile = Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site file.")]
+Fast = Annotated[bool, typer.Option("--fast", help="Do not keep to real time, and skip no frame.")]
+
+
+def run(site_file: SiteFile, fast: Fast = False) -> None:
+    """Run the daemon until its recordings end or it is stopped."""
+    from depthwatch.daemon.service import run_site
+    from depthwatch.daemon.site import read_site
+    from depthwatch.daemon.sources import plan_recordings
+
+    site = read_site(site_file)
+    raise typer.Exit(0 if run_site(site, plan_recordings(site), fast) else 1)
+
+
+def check(site_file: SiteFile) -> None:
+    """Check a site file, and all that it names, without starting."""
+    from depthwatch.daemon.checking import check_site
+    from depthwatch.daemon.site import read_site
+
+    print(f"{site_file} is valid.", *check_site(read_site(site_file)), sep="\n  ")
+
+
+def demo(
+    seconds: Annotated[float, typer.Option(min=1, metavar="S", help="How long the simulated scene runs.")] = 30,
+    fast: Fast = False,
+) -> None:
+    """Run the daemon on a simulated hall with a crowd and a fall."""
+    from depthwatch.daemon.instants import window_of
+    from depthwatch.daemon.service import run_site
+    from depthwatch.daemon.site import Site
+    from depthwatch.daemon.sources import SourcePlan
+    from depthwatch.tools.simulator import hall
+    from depthwatch.tools.simulator.filming import FRAME_RATE
+
+    opener, window = f"{hall.__name__}:{hall.open_camera.__name__}", window_of(1 / FRAME_RATE)
+    plans = {name: SourcePlan(opener, [name, seconds], window) for name in hall.CAMERAS}
+    typer.echo(
+        f"Two simulated cameras watch a hall for {seconds:g} s. Someone falls at {hall.FALL_AT_S:g} s.", err=True
+    )
+    with tempfile.TemporaryDirectory() as state:
+        cameras = {name: {"source": "simulator"} for name in plans}
+        run_site(Site.model_validate({"name": "demo", "state_dir": state, "cameras": cameras}), plans, fast)

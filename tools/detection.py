@@ -1,0 +1,85 @@
+"""Runs the analysis over recordings, and prints a line for each instant."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from depthwatch.daemon.instants import instants, window_of
+from depthwatch.daemon.recording import Recording, require_one_world
+from depthwatch.models.choice import DEFAULTS, model_path
+from depthwatch.models.loading import load_detector
+from depthwatch.pipeline.analysis import Analysis
+from depthwatch.pipeline.errors import InputError
+from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Finding, Job
+from depthwatch.pipeline.method import Detector
+from depthwatch.tools.pictures import Album
+from depthwatch.tools.progress import counted
+
+
+def open_site(folders: Sequence[Path]) -> dict[str, Recording]:
+    if len(folders) > MAX_CAMERAS:
+        raise InputError(f"{len(folders)} recordings; a site has at most {MAX_CAMERAS} cameras")
+    recordings = [Recording(folder) for folder in folders]
+    require_one_world(recordings)
+    for recording in recordings if len(recordings) > 1 else ():
+        if sum(map(recording.overlaps, recordings)) == 1:
+            raise InputError(f"{recording.folder}: its times overlap no other's; cameras of one site share a clock")
+    return {str(recording.folder): recording for recording in recordings}
+
+
+def choose_detectors(models: Sequence[str], only: str | None, overrides: Mapping[str, str]) -> dict[Job, Detector]:
+    """An override goes to each method that has that setting."""
+    jobs, paths = [job for job in JOBS if only in (None, job)], {}
+    for name in models:
+        job = load_detector(model_path(name)).method.job
+        if job in paths or job not in jobs:
+            raise InputError(
+                f"{name}: a model for {job}, which {'has one already' if job in paths else '--only leaves out'}"
+            )
+        paths[job] = model_path(name)
+    paths = {job: paths.get(job, model_path(DEFAULTS[job])) for job in jobs}
+    detectors = {job: load_detector(path, job) for job, path in paths.items()}
+    known = {job: detector.method.settings.model_dump() for job, detector in detectors.items()}
+    for job, path in paths.items():
+        others = {name for other in jobs for name in known[other] if name not in known[job]}
+        if own := {name: value for name, value in overrides.items() if name not in others}:
+            detectors[job] = load_detector(path, job, own)
+    return detectors
+
+
+def print_findings(
+    cameras: Mapping[str, Recording], detectors: Mapping[Job, Detector], timing: bool, album: Album | None
+) -> None:
+    analysis = Analysis(detectors)
+    for name, recording in cameras.items():
+        analysis.add_camera(name)
+        analysis.connect(name, recording.camera)
+    analysis.warm_up()
+    window = window_of(min(recording.period for recording in cameras.values()))
+    moments = instants({name: recording.frames() for name, recording in cameras.items()}, window)
+    total = max(len(recording.times) for recording in cameras.values())
+    for index, (t, frames) in enumerate(counted(moments, "Detecting", total, hidden=sys.stdout.isatty())):
+        start = time.process_time()
+        findings = analysis.update(t, frames)
+        cpu_ms = (time.process_time() - start) * 1000
+        line = {"frame": index, "t": t, **_as_json(findings, several=len(cameras) > 1)}
+        print(json.dumps(line | {"cpu_ms": round(cpu_ms, 4)} if timing else line), flush=True)
+        if album:
+            album.add(index, t, analysis.views(t), findings)
+
+
+def _as_json(findings: Mapping[Job, Finding], several: bool) -> dict[str, Any]:
+    line: dict[str, Any] = {}
+    for job, finding in findings.items():
+        rows = [
+            {"x": round(x, 3), "y": round(y, 3), "height": round(height, 2), "score": round(score, 3)}
+            for x, y, height, score, _ in finding.detections
+        ]
+        line[job] = None if finding.cannot_tell else rows
+    unknown = sorted({name for finding in findings.values() for name in finding.unknown})
+    return line | {"unknown": unknown} if unknown and several else line
