@@ -7,8 +7,9 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from depthwatch.pipeline.feed import Feed
-from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job
+from depthwatch.pipeline.frames import JOBS, Camera, Detection, Finding, Frame, Job
 from depthwatch.pipeline.geometry import camera_pose
+from depthwatch.pipeline.lead_up import LeadUp
 from depthwatch.pipeline.method import Detector
 from depthwatch.pipeline.view import View
 
@@ -19,7 +20,8 @@ class Analysis:
     """All cameras of one site, in one world frame."""
 
     def __init__(self, detectors: Mapping[Job, Detector]) -> None:
-        self._detectors = detectors
+        self._detectors = {job: detectors[job] for job in JOBS if job in detectors}
+        self._lead_up = LeadUp()
         self._feeds: dict[str, Feed] = {}
         self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
 
@@ -41,7 +43,10 @@ class Analysis:
                 self._feeds[name].lose()
             else:
                 self._feeds[name].take(frame)
-        return {job: self._find(job, t) for job in self._detectors}
+        findings: dict[Job, Finding] = {}
+        for job in self._detectors:
+            findings[job] = self._find(job, t, findings["people"].detections if "people" in findings else [])
+        return findings
 
     def views(self, t: float) -> dict[str, View]:
         """What each camera that is not blind sees."""
@@ -64,13 +69,18 @@ class Analysis:
             for detector in self._detectors.values():
                 detector.method.join([[view], [view]], [[person], [person]])
 
-    def _find(self, job: Job, t: float) -> Finding:
+    def _find(self, job: Job, t: float, upright: list[Detection]) -> Finding:
         detector, views = self._detectors[job], {}
         for name in self._cameras_for[job]:
             if name in self._feeds and (view := self._feeds[name].view(t, detector.method.needs_background)):
                 views[name] = view
+        sightings, threshold = detector.sightings(list(views.values())), detector.method.settings.threshold
+        if job == "fallen" and any(view.has_background for view in views.values()):
+            believed = self._lead_up.believed(t, upright, sightings, threshold)
+        else:
+            believed = [sighting for sighting in sightings if sighting.score >= threshold]
         detections = []
-        for person in detector.detect(list(views.values())):
+        for person in believed:
             cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))
             detections.append(person._replace(cameras=cameras))
         return Finding(detections, tuple(name for name in self._cameras_for[job] if name not in views))

@@ -59,7 +59,8 @@ class Detector(NamedTuple):
     method: Method
     classify: Callable[[Array], Array]
 
-    def detect(self, views: Sequence[View]) -> list[Detection]:
+    def sightings(self, views: Sequence[View]) -> list[Detection]:
+        """They may include doubtful ones, which score below the threshold."""
         groups, found = self.method.groups(views), []
         for group in groups:
             candidates = self.method.describe(group)

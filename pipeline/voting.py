@@ -15,7 +15,7 @@ from depthwatch.pipeline.method import Candidates, Method
 from depthwatch.pipeline.patches import NUMBERS, Picture
 from depthwatch.pipeline.view import View
 
-DOUBT = 0.5  # of the threshold: a sighting that is this good counts if another camera backs it
+DOUBT = 0.5  # of the threshold: a sighting that is this good counts if another camera, or the lead-up, backs it
 
 
 class Voting(Method):
@@ -47,10 +47,8 @@ class Voting(Method):
             sightings = np.array([detection[:4] for detection in detections])
             owners = np.repeat(np.arange(len(found)), [len(seen) for seen in found])
             weights = confidences(sightings, np.array([view.pose for (view,) in groups])[owners])
-            detections = [
-                Detection(*row) for row in fuse(sightings, owners, weights, self.apart_between_views).tolist()
-            ]
-        return [detection for detection in detections if detection.score >= self.settings.threshold]
+            return [Detection(*row) for row in fuse(sightings, owners, weights, self.apart_between_views).tolist()]
+        return detections
 
 
 @kernel

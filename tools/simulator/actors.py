@@ -25,7 +25,7 @@ JOBS_OF: dict[State, tuple[Job | None, tuple[Job, ...]]] = {
     "stooping": (None, ("people",)),
     "on the floor": (None, ("people", "fallen")),
 }
-MIN_VISIBLE: dict[Job, float] = {"people": 0.55, "fallen": 0.4}
+MIN_VISIBLE: dict[Job, float] = {"people": 0.55, "fallen": 0.35}
 MIN_HEIGHT_M = 0.88
 
 

@@ -40,14 +40,14 @@ class Casting:
         for chance, add in ((0.4, self.seated), (0.25, self.resting), (0.2, self.stooping), (0.4, self.loose_thing)):
             if random.random() < chance:
                 add()
-        for _ in range(random.choice([0, 0, 1, 1, 1, 2, 3, 5, 8, 14])):
+        for _ in range(random.choice([0, 0, 0, 0, 1, 1, 1, 2, 3, 6, 14])):
             self.upright()
 
     def mostly_low(self) -> None:
         """Fallen people, and what may be taken for them."""
         random = self.random
         for chance, add in (
-            (0.7, self.fallen),
+            (0.65, self.fallen),
             (0.35, self.resting),
             (0.2, self.seated),
             (0.25, self.stooping),
@@ -85,8 +85,9 @@ class Casting:
         random, person = self.random, random_person(self.random, self.library)
         person = person._replace(worn=[item for item in person.worn if random.random() < 0.3])
         posture = self._captured(person, "fallen", 0.3, postures.lying(random, person.body))
+        cut_off = random.random() < 0.3  # by the image's lower edge, which a level camera does to most who fall
         for _ in range(TRIES):
-            spot = self._spot(random.uniform(0.05, 0.4), 0.1, crawling=True)
+            spot = self._spot(random.uniform(0.05, 0.3), 0.1, crawling=True, nearest=cut_off)
             if spot is None:
                 return
             actor = act(person, posture, spot, random.uniform(0, 360), on=-random.uniform(0, 0.03))
@@ -119,7 +120,7 @@ class Casting:
     def loose_thing(self, piece: Piece | None = None) -> None:
         random = self.random
         piece = piece or (self.library.clutter(random) if random.random() < 0.75 else self.library.furniture(random))
-        spot = self._spot(piece.high[2] / 2, 0.1)
+        spot = self._spot(piece.high[2] / 2, 0.1, nearest=random.random() < 0.15)
         if spot is not None and np.all(np.hypot(*(self._taken - spot)[:, :2].T) > np.abs(piece.high[:2]).max() + 0.2):
             self._prop(piece, rigid(turn(random.uniform(0, 360)), (*spot[:2], 0)))
             self._taken = np.vstack([self._taken, spot])
@@ -132,9 +133,12 @@ class Casting:
                 return posture
         return own
 
-    def _spot(self, height: float, margin: float, beside_someone: bool = False, crawling: bool = False) -> Array | None:
+    def _spot(
+        self, height: float, margin: float, beside_someone: bool = False, crawling: bool = False, nearest: bool = False
+    ) -> Array | None:
         random, camera = self.random, self.canvas.pose[:2, 3]
         angles, reach = random.uniform(0, 2 * math.pi, 150), random.uniform(0.1, MAX_RANGE_M + 0.7, 150)
+        reach = np.sort(reach) if nearest else reach
         if beside_someone and self.actors:
             camera, reach = self.actors[-1].place[:2], random.uniform(ELBOW_ROOM_M, 0.85, 150)
         spots = np.column_stack(

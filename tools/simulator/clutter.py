@@ -103,6 +103,14 @@ def contraption(random: Random) -> Piece:
     return piece(parts)
 
 
+def oddment(random: Random, ready_made: Piece) -> Piece:
+    """Any shape at all, toppled or not, at the size of a bag or a body."""
+    mesh = ready_made.mesh.moved(rotation=turn(0, *90 * random.integers(4, size=2) * (random.random() < 0.6)))
+    low, extent = mesh.vertices.min(axis=0), np.ptp(mesh.vertices, axis=0) + 0.01
+    size = random.uniform((0.3, 0.25, 0.15), (1.4, 0.7, 0.65))
+    return piece([mesh.moved(-low - extent * (0.5, 0.5, 0)).moved(rotation=np.diag(size / extent))])
+
+
 def dog(random: Random, lying: bool | None = None) -> Piece:
     """From a beagle to a mastiff: standing, lying on its chest, or flat on its side."""
     size, girth = random.uniform((0.55, 0.85), (1.15, 1.2))

@@ -30,6 +30,13 @@ def piece(parts: list[Mesh]) -> Piece:
     return Piece(mesh, mesh.vertices.min(axis=0), mesh.vertices.max(axis=0))
 
 
+def stretched(random: Random, ready_made: Piece) -> Piece:
+    """In other proportions. Things may stand on it if it is as deep and as high as a table."""
+    result = piece([ready_made.mesh.moved(rotation=np.diag(random.uniform(0.8, 1.2, 3)))])
+    depth, width, top = result.high - result.low
+    return result._replace(top=float(top)) if min(depth, width) > 0.35 and 0.3 < top < 1.15 else result
+
+
 def _legs(depth: float, width: float, height: float, radius: float) -> list[Mesh]:
     corners = product((-depth / 2, depth / 2), (-width / 2, width / 2))
     return [rod((x, y, 0), (x, y, height), radius, 4) for x, y in corners]
@@ -99,6 +106,38 @@ def table(random: Random) -> Piece:
     return piece(parts)._replace(top=top, open_below=top > 0.4)
 
 
+def low_table(random: Random) -> Piece:
+    """A coffee table, bench or footstool: solid, padded, or a frame whose glass the camera does not see."""
+    depth, width, top, thickness = random.uniform((0.3, 0.35, 0.18, 0.03), (0.9, 1.5, 0.52, 0.16))
+    parts = _legs(depth - 0.08, width - 0.08, top - 0.02, random.uniform(0.015, 0.05))
+    if random.random() < 0.25:
+        bar, across = random.uniform(0.04, 0.12), np.linspace(-width / 2, width / 2, random.integers(2, 5))
+        parts += [blob((0, y, top - 0.03), (depth, bar, 0.06)) for y in across]
+        parts += [blob((x, 0, top - 0.03), (bar, width, 0.06)) for x in (-depth / 2, depth / 2)]
+    else:
+        parts.append(blob((0, 0, top - thickness / 2), (depth, width, thickness), random.choice([0, 0.3, 0.7])))
+    if random.random() < 0.35:
+        parts.append(blob((0, 0, top / 3), (depth - 0.1, width - 0.1, random.uniform(0.02, top / 2))))
+    return piece(parts)._replace(top=top)
+
+
+def counter(random: Random) -> Piece:
+    """A worktop or sideboard, crowded with things as large as heads."""
+    depth, width, top = random.uniform((0.4, 0.6, 0.6), (0.7, 2.4, 1.1))
+    parts = [blob((0, 0, top / 2), (depth, width, top))]
+    for _ in range(random.integers(2, 9)):
+        size = random.uniform((0.1, 0.1, 0.12), (0.32, 0.4, 0.5))
+        x, y = random.uniform(-0.4, 0.4, 2) * (depth, width)
+        if random.random() < 0.5:
+            parts.append(blob((x, y, top + size[2] / 2), size, random.random(), turn(random.uniform(0, 90))))
+        else:
+            heights = np.linspace(0, 1.4 * size[2], random.integers(3, 8))
+            parts.append(lathe([(size[1] / 2 * random.uniform(0.15, 1), z) for z in heights]).moved((x, y, top)))
+    if random.random() < 0.25:
+        parts.append(coat(random).moved((depth / 2, random.uniform(-0.5, 0.5) * width, top + 0.1)))
+    return piece(parts)
+
+
 def splayed_base(random: Random, reach: float, hub: float, radius: float) -> list[Mesh]:
     angles = np.linspace(0, 2 * np.pi, random.integers(3, 6), endpoint=False) + random.random()
     feet = [(reach * np.cos(angle), reach * np.sin(angle), 0.06) for angle in angles]
@@ -121,6 +160,8 @@ def chair(random: Random) -> Piece:
     if random.random() < 0.4:
         parts += [blob((0, side * size / 1.8, seat + 0.2), (size * 0.8, 0.06, 0.04)) for side in (-1, 1)]
     if random.random() < 0.15:
+        parts.append(cushion(random, (-0.05, 0, seat + random.uniform(0.1, 0.35))))
+    if random.random() < 0.2:
         parts.append(lumpy(blob((-size / 2, 0, back - 0.28), (0.2, size + 0.12, 0.65), 0.6), random, 0.025))
     return piece(parts)._replace(seats=((0.0, 0.0, seat),))
 
@@ -201,6 +242,6 @@ def barrier(length: float) -> Piece:
 
 
 MAKERS: dict[Callable[[Random], Piece], int] = {
-    sofa: 5, bed: 3, table: 5, chair: 6, cabinet: 4, shelves: 2, stand: 4, curtain: 1, stairs: 1,
-    lambda random: barrier(random.uniform(0.8, 2)): 1,
+    sofa: 5, bed: 3, table: 5, low_table: 2, counter: 2, chair: 6, cabinet: 3, shelves: 2, stand: 5, curtain: 1,
+    stairs: 1, lambda random: barrier(random.uniform(0.8, 2)): 1,
 }  # fmt: skip

@@ -20,6 +20,7 @@ from depthwatch.tools.simulator.mesh import Mesh, mesh_of
 
 Item = TypeVar("Item")
 TAILORED_BODIES = 150
+VARIANTS = 1200
 HOLD_OUT_EVERY = 5
 PATTERNS = ("*.bvh.gz", "*.mhclo", "*.sh3f", "*.ply")
 
@@ -44,17 +45,19 @@ class Library:
 
     def furniture(self, random: Random) -> Piece:
         if self.ready_made and random.random() < 0.4:
-            return pick(random, self.ready_made)
+            return furniture.stretched(random, pick(random, self.ready_made))
         return self._any(random, furniture.MAKERS)
 
     def clutter(self, random: Random) -> Piece:
         if self.animals and random.random() < 0.04:
             return pick(random, self.animals)
+        if self.ready_made and random.random() < 0.2:
+            return clutter.oddment(random, pick(random, self.ready_made))
         return self._any(random, clutter.MAKERS)
 
     def make(self, random: Random, maker: Callable[[Random], Piece]) -> Piece:
-        """One of 600 variants, each built once."""
-        variant = int(random.integers(600))
+        """Each variant is built once."""
+        variant = int(random.integers(VARIANTS))
         if (maker, variant) not in self._made:
             self._made[maker, variant] = maker(np.random.default_rng([self.held_out, variant]))
         return self._made[maker, variant]

@@ -73,11 +73,11 @@ def random_room(random: Random, library: Library) -> Room:
     room = Room(np.array([*random.uniform(low, high), random.uniform(2.1, 3.4)]), floor_darkness)
     for pose, length in room.wall_frames():
         _wall(random, room, pose, length)
-    density = random.uniform(0.0, 0.25) if kind < 0.1 else random.uniform(0.1, 0.9)
+    density = random.uniform(0.0, 0.25) if kind < 0.1 else random.uniform(0.15, 1.15)
+    untidy = random.choice([0.1, 0.2, 0.45])
     for _ in range(min(int(density * room.size[0] * room.size[1]), 45)):
-        _furnish(
-            random, library, room, library.furniture(random) if random.random() < 0.82 else library.clutter(random)
-        )
+        make = library.clutter if random.random() < untidy else library.furniture
+        _furnish(random, library, room, make(random))
     for _ in range(random.integers(3) if random.random() < 0.3 else 0):
         lamp = (*random.uniform(0, room.size[:2]), random.uniform(1.6, 2.2))
         room.build(blob(lamp, random.uniform(0.15, 0.5, 3), 0.9))
@@ -139,11 +139,9 @@ def _furnish(random: Random, library: Library, room: Room, piece: Piece) -> None
         return
     room.put(piece, pose, random_darkness(random, 0.1))
     top = piece.top or (piece.couch[2] if piece.couch else None)
-    for _ in range(random.poisson(1.2 if piece.top else 0.4) if top else 0):
-        item, spot = (
-            library.clutter(random) if random.random() < 0.7 else library.furniture(random),
-            random.uniform(piece.low, piece.high),
-        )
+    for _ in range(random.poisson(1.5 if piece.top else 0.7) if top else 0):
+        item = library.clutter(random) if random.random() < 0.55 else library.furniture(random)
+        spot = random.uniform(piece.low, piece.high)
         shrink = min(1, random.uniform(0.25, 0.75) / (item.high - item.low).max())
         on_top = pose @ rigid(turn(random.uniform(0, 360)) * shrink, (0.7 * spot[0], 0.8 * spot[1], top or 0))
         room.things.append(Thing(item.mesh, on_top, random_darkness(random, 0.15)))

@@ -37,7 +37,7 @@ def train_polynomial_svm(batches: Iterable[Samples], _method: Method, seed: int)
 
 
 def _table(batches: Iterable[Samples], seed: int, limit: int) -> tuple[Array, Array]:
-    random, samples = np.random.default_rng(seed), joined([batch.where(batch.classes != UNSURE) for batch in batches])
+    random, samples = np.random.default_rng(seed), joined(batch.where(batch.classes != UNSURE) for batch in batches)
     require_both_classes(samples)
     people, others = (np.flatnonzero(samples.classes == wanted) for wanted in (PERSON, NOBODY))
     others = random.permutation(others)[: MAX_OTHERS_PER_PERSON * len(people)]

@@ -30,7 +30,7 @@ def train_net(batches: Iterable[Samples], method: Voting, seed: int) -> onnx.Mod
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    samples = joined(list(_worth_keeping(batches, method.pictures, random)))
+    samples = joined(_worth_keeping(batches, method.pictures, random))
     require_both_classes(samples)
     judge = _train_judge(samples, method.pictures, random)
     found = (_logits(judge, samples.features) > 0) & (samples.classes == PERSON)
@@ -58,6 +58,7 @@ def _worth_keeping(
                 require_both_classes(first)
                 gate = _train_gate(first, np.flatnonzero(first.classes != UNSURE), pictures, random, passes=3)
                 level = np.quantile(_logits(gate, first.features)[first.classes == NOBODY], 0.7)
+                del first, pilot[:]
         elif keep.any():
             hard = (_logits(gate, batch.features) > level) | (random.random(len(keep)) < 0.05)
             yield batch.where(keep & (hard | (batch.classes != NOBODY)))

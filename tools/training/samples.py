@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +32,16 @@ class Samples(NamedTuple):
         return Samples(*(column[chosen] for column in self))
 
 
-def joined(batches: Sequence[Samples]) -> Samples:
-    if not batches:
+def joined(batches: Iterable[Samples]) -> Samples:
+    """The columns grow in place, so the samples are never in memory twice."""
+    columns, last = [bytearray() for _ in Samples._fields], None
+    for last in batches:
+        for column, part in zip(columns, last, strict=True):
+            column += part.tobytes()
+    if last is None:
         raise InputError("no frame is labelled for this job and shows the floor")
-    return Samples(*(np.concatenate(column) for column in zip(*batches, strict=True)))
+    arrays = zip(columns, last, strict=True)
+    return Samples(*(np.frombuffer(column, like.dtype).reshape(-1, *like.shape[1:]) for column, like in arrays))
 
 
 def require_both_classes(samples: Samples) -> None:
