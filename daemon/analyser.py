@@ -20,6 +20,7 @@ def main(supervisor: Channel) -> None:
     analysis = Analysis(
         {job: load_detector(Path(file), job, overrides) for job, (file, overrides) in setup["models"].items()}
     )
+    supervisor.send("loaded")
     for name in jobs:
         analysis.add_camera(name, jobs[name])
     analysis.warm_up()

@@ -52,7 +52,9 @@ class Child(Channel):
         super().__init__(ours)
         with theirs:
             command = [sys.executable, "-P", "-m", module, str(os.getpid()), label]
-            self.process = subprocess.Popen(command, stdin=theirs, env=os.environ | ONE_THREAD, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, stdin=theirs.fileno(), env=os.environ | ONE_THREAD, start_new_session=True
+            )
 
     def reap(self) -> int:
         """Children hold nothing that must be saved, so they are simply killed."""

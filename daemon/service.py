@@ -12,7 +12,7 @@ from depthwatch.daemon.outputs import Outputs
 from depthwatch.daemon.site import Site
 from depthwatch.daemon.sources import SourcePlan
 from depthwatch.daemon.stopping import StopSignal
-from depthwatch.daemon.supervisor import Supervisor
+from depthwatch.daemon.supervisor import Supervisor, start_analyser
 from depthwatch.pipeline.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -21,11 +21,12 @@ log = logging.getLogger(__name__)
 def run_site(site: Site, plans: Mapping[str, SourcePlan], fast: bool = False) -> bool:
     """False if some event reached no output."""
     stop = StopSignal()
+    analyser = start_analyser(site, plans, stop)
     with _sole_use_of(site.state_dir):
         outputs = Outputs(site)
         log.info("Starting %s. The first start on a machine compiles for a minute or so.", site.name)
         try:
-            Supervisor(site, plans, outputs, fast).run(stop)
+            Supervisor(analyser, plans, outputs, fast).run(stop)
         finally:
             complete = outputs.close(stop)
     return complete or stop.requested

@@ -37,15 +37,22 @@ class Post:
     start_at: float = 0.0
 
 
+def start_analyser(site: Site, plans: Mapping[str, SourcePlan], stop: StopSignal) -> Child:
+    """It returns once the models and their settings are accepted, which only that process can judge."""
+    analyser, jobs = Child("depthwatch.daemon.analyser"), {name: c.detect for name, c in site.cameras.items()}
+    analyser.send("setup", jobs=jobs, models=site.models(), window=min(plan.window for plan in plans.values()))
+    select.select([stop.fileno(), analyser.fileno()], [], [])
+    if not stop.requested and (message := analyser.receive())["kind"] == "refused":
+        raise InputError(message["why"])
+    return analyser
+
+
 class Supervisor:
-    def __init__(self, site: Site, plans: Mapping[str, SourcePlan], outputs: Outputs, fast: bool) -> None:
-        self._outputs, self._fast = outputs, fast
+    def __init__(self, analyser: Child, plans: Mapping[str, SourcePlan], outputs: Outputs, fast: bool) -> None:
+        self._analyser, self._outputs, self._fast = analyser, outputs, fast
         self._posts = {name: Post(plan) for name, plan in plans.items()}
         self._warm = self._finished = False
         self._epoch: float | None = None
-        self._analyser = Child("depthwatch.daemon.analyser")
-        jobs = {name: camera.detect for name, camera in site.cameras.items()}
-        self._analyser.send("setup", jobs=jobs, models=site.models(), window=min(p.window for p in plans.values()))
 
     def run(self, stop: StopSignal) -> None:
         """Until every source has ended, or a signal comes."""
@@ -53,14 +60,15 @@ class Supervisor:
             while not self._finished:
                 self._start_what_is_due()
                 workers = {post.worker: name for name, post in self._posts.items() if post.worker}
-                ready = select.select([stop, self._analyser, *workers], [], [], self._time_to_next_start())[0]
+                watched: list[StopSignal | Child] = [stop, self._analyser, *workers]
+                ready = select.select(watched, [], [], self._time_to_next_start())[0]
                 if stop.requested:
                     break
                 for child in ready:
-                    if child in workers:
+                    if isinstance(child, Child) and child in workers:
                         self._hear_worker(workers[child], child.receive())
                     elif child is self._analyser:
-                        self._hear_analyser(child.receive())
+                        self._hear_analyser(self._analyser.receive())
         finally:
             self._stop_children()
 

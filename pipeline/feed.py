@@ -25,6 +25,7 @@ class Feed:
         self._background = Background(self._view.depth.shape)
         self._found_pose: Array | None = None
         self._seen_at = -math.inf
+        self._claims: dict[tuple[int, int], tuple[float, float, float, float]] = {}  # x, y, radius and time, by place
 
     def take(self, frame: Frame) -> None:
         """The frame's pixels are copied, so its buffer is free on return."""
@@ -41,7 +42,10 @@ class Feed:
             return
         view.pose[:] = pose[:3]
         if camera.mount == "fixed":
-            self._view = view._replace(has_background=self._background.update(frame.t, view.depth, view.foreground))
+            learnt = self._background.update(frame.t, view.depth, view.foreground)
+            self._claims = {place: claim for place, claim in self._claims.items() if frame.t - claim[3] <= STALE_S}
+            found = np.array([claim[:3] for claim in self._claims.values()], np.float32).reshape(-1, 3)
+            self._view = view._replace(has_background=learnt, found=found)
         self._seen_at = frame.t
 
     def lose(self) -> None:
@@ -56,6 +60,8 @@ class Feed:
     def claim(self, person: Detection, radius: float) -> bool:
         """Keep a person out of the background. True if this camera sees them."""
         pixels = clear_cylinder(self._view, person.x, person.y, radius, person.height + 0.1, self._background.lead)
+        if pixels >= MIN_SEEN_PIXELS and self.camera.mount == "fixed":
+            self._claims[round(person.x / 0.3), round(person.y / 0.3)] = person.x, person.y, radius, self._seen_at
         return pixels >= MIN_SEEN_PIXELS
 
     def _floor_pose(self) -> Array | None:

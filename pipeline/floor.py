@@ -12,6 +12,7 @@ POINTS, TRIALS = 1500, 400
 THICKNESS_M = 0.04
 MIN_SHARE = 0.03
 MAX_SHARE_BELOW = 0.02
+MAX_FITS, MIN_AGREEMENT = 20, 0.99
 
 
 def find_floor_pose(view: View, may_be_overhead: bool) -> Array | None:
@@ -40,12 +41,18 @@ def find_floor_pose(view: View, may_be_overhead: bool) -> Array | None:
     share = on_plane.mean(axis=1)
 
     bounding = (np.mean(above < -4 * THICKNESS_M, axis=1) < MAX_SHARE_BELOW) & (heights > 0.2)
-    plausible = bounding & (-normals[:, 1] > np.maximum(0.35, np.abs(normals[:, 0]))) & (share > MIN_SHARE)
-    if may_be_overhead and not plausible.any():
-        plausible = bounding & (-normals[:, 2] > 0.9) & (share > 0.75) & (heights > 2.2)
-    if not plausible.any():
-        return None
-    return _pose_over(points[on_plane[np.argmax(share * plausible)]])
+    upward = bounding & _faces_up(normals) & (share > MIN_SHARE)
+    # A tilted plane that merely cuts through a wall holds a strip of it. Fitted to that strip, it becomes the wall.
+    for trial in np.argsort(-share * upward)[: min(upward.sum(), MAX_FITS)]:
+        pose = _pose_over(points[on_plane[trial]])
+        if pose[2, :3] @ normals[trial] > MIN_AGREEMENT and _faces_up(pose[2, :3]):
+            return pose
+    overhead = bounding & (-normals[:, 2] > 0.9) & (share > 0.7) & (heights > 2.2) & may_be_overhead
+    return _pose_over(points[on_plane[np.argmax(share * overhead)]]) if overhead.any() else None
+
+
+def _faces_up(normals: Array) -> Array:
+    return -normals[..., 1] > np.maximum(0.35, np.abs(normals[..., 0]))
 
 
 def _pose_over(floor: Array) -> Array:

@@ -9,6 +9,7 @@ import numba
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Number = Any  # in a kernel: a scalar of whichever width the caller has, for which numba compiles a version
 _FAST_MATH = {"contract", "arcp", "nsz", "reassoc"}
 
 

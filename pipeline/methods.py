@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from depthwatch.pipeline.fallen.clusters import Clusters
+from depthwatch.pipeline.fallen.clusters import WIDTHS, Clusters
 from depthwatch.pipeline.fallen.mounds import Mounds
 from depthwatch.pipeline.method import Method
-from depthwatch.pipeline.people.boxes import Boxes
+from depthwatch.pipeline.people.boxes import SUBSETS, Boxes
 from depthwatch.pipeline.people.heads import Heads
 from depthwatch.pipeline.settings import BoxSettings, ClusterSettings, HeadSettings, Settings
 
@@ -21,7 +21,6 @@ class Recipe(NamedTuple):
 DESCRIPTORS = {
     "head-patch": Recipe("heads", Heads, HeadSettings),
     "body-patch": Recipe("mounds", Mounds, Settings),
-    "f1": Recipe("boxes", Boxes, BoxSettings),
-    "f4": Recipe("boxes", Boxes, BoxSettings),
-    "hlsn": Recipe("clusters", Clusters, ClusterSettings),
+    **dict.fromkeys(SUBSETS, Recipe("boxes", Boxes, BoxSettings)),
+    **dict.fromkeys(WIDTHS, Recipe("clusters", Clusters, ClusterSettings)),
 }

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.kernel import inlined, kernel
+from depthwatch.pipeline.kernel import Number, inlined, kernel
 from depthwatch.pipeline.view import Vector, View, to_optical_axes
 
 QUARTERS, CHANNELS = 4, 4
@@ -42,7 +42,7 @@ class Picture(NamedTuple):
 
 
 @inlined
-def squash(value: float, half: float) -> float:
+def squash(value: float, half: float) -> Number:
     """To within 127 either way, with most of that spent below `half`."""
     return FULL * value / (abs(value) + np.float32(half))
 
@@ -87,13 +87,28 @@ def fill_patches(
         lens_height = pose[2, 3] - (np.float32(0) if from_floor else places[i, 2])
         steepness = distance / np.float32(thickness)
         _encode(readings, inverses, ups, steepness, z, cosine, lens_height, view.has_background, channels)
+        informed = view.has_background and not _is_settler(view.found, places[i], channels)
+        if not informed:
+            channels[3] = 0
 
         row = features[i]
         row[0], row[1] = min(places[i, 2] * 50, 127), min(distance * 16, 127)
         row[2], row[3] = sine * FULL, min(pose[2, 3] * 30, 127)
-        row[4], row[5] = view.has_background * FULL, min(centre[2] / view.lens[0] * 4000, 127)
+        row[4], row[5] = informed * FULL, min(centre[2] / view.lens[0] * 4000, 127)
         row[6], row[7] = squash(places[i, 2] - 1, 0.3), squash(places[i, 2] - 0.3, 0.1)
         interleave(channels, row[NUMBERS:])
+
+
+@inlined
+def _is_settler(found: Array, place: Array, channels: Array) -> bool:
+    """Someone who was there before the background was learnt is part of it, so it must not speak against them."""
+    for k in range(len(found)):
+        if math.hypot(found[k, 0] - place[0], found[k, 1] - place[1]) < found[k, 2]:
+            changed = 0
+            for sample in range(channels.shape[1]):
+                changed += channels[3, sample] * (channels[2, sample] > 100)
+            return changed < 0
+    return False
 
 
 @kernel
@@ -137,9 +152,9 @@ def _encode(
     readings: Array,
     inverses: Array,
     ups: Array,
-    steepness: float,
+    steepness: Number,
     rise: float,
-    cosine: float,
+    cosine: Number,
     lens_height: float,
     has_background: bool,
     channels: Array,

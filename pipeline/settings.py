@@ -39,4 +39,5 @@ class ClusterSettings(Settings):
     min_cluster_voxels: int = Field(60, ge=3)
     layer_width: float = Field(0.2252, ge=0.1, le=1.0)
     layer_overlap: float = Field(0.025, ge=0, le=0.05)
-    min_positive_layers: int = Field(3, ge=1, le=20)
+    min_positive_layers: int = Field(3, ge=1, le=20)  # or interest points
+    neighbour_radius: float = Field(0.1, ge=0.04, le=0.2)  # of FPFH and SURE

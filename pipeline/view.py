@@ -8,23 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from depthwatch.pipeline.frames import MAX_RANGE_M, MIN_RANGE_M, Array, Camera
-from depthwatch.pipeline.kernel import inlined, kernel
+from depthwatch.pipeline.kernel import Number, inlined, kernel
 
 # Pixels are then at most 4 cm apart at full range. Finer than this costs time and finds nobody more.
 MAX_WORKING_FOCAL = 300
 
-Vector = tuple[float, float, float]
+Vector = tuple[Number, Number, Number]
 Rays = tuple[Vector, Vector, Vector]
 
 
 class View(NamedTuple):
-    """`lens` is fx, fy, cx, cy and `pose` is 3x4. Without a background, every reading is foreground."""
+    """`lens` is fx, fy, cx, cy and `pose` is 3x4. Without a background, every reading is foreground.
+
+    `found` has a row of x, y and radius for each person who was found a moment ago.
+    """
 
     depth: Array
     foreground: Array
     lens: Array
     pose: Array
     has_background: bool
+    found: Array
 
 
 def working_strides(camera: Camera) -> tuple[int, int]:
@@ -36,7 +40,8 @@ def blank_view(camera: Camera) -> View:
     down, across = working_strides(camera)
     shape = math.ceil(camera.height / down), math.ceil(camera.width / across)
     lens = np.array([camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down], np.float32)
-    return View(np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, np.eye(3, 4, dtype=np.float32), False)
+    pose, nobody = np.eye(3, 4, dtype=np.float32), np.empty((0, 3), np.float32)
+    return View(np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, pose, False, nobody)
 
 
 @kernel
@@ -72,12 +77,22 @@ def along_rays(rays: Rays, u: int, z: float) -> Vector:
 
 
 @inlined
-def to_world(lens: Array, pose: Array, u: int, v: int, z: float) -> Vector:
+def to_world(lens: Array, pose: Array, u: int, v: int, z: Number) -> Vector:
     return along_rays(row_rays(lens, pose, v), u, z)
 
 
+@kernel
+def world_points(view: View) -> Array:
+    """Every reading that is in range."""
+    rows, columns = np.nonzero((view.depth > 0) & (view.depth <= MAX_RANGE_M))
+    points = np.empty((len(rows), 3), np.float32)
+    for i in range(len(rows)):
+        points[i] = to_world(view.lens, view.pose, columns[i], rows[i], view.depth[rows[i], columns[i]])
+    return points
+
+
 @inlined
-def to_optical_axes(pose: Array, x: float, y: float, z: float) -> Vector:
+def to_optical_axes(pose: Array, x: Number, y: Number, z: Number) -> Vector:
     """Turn a world direction into the optical frame."""
     return (
         pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,

@@ -9,7 +9,7 @@ import numpy as np
 
 from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.grid import Grid, Scratch, occupy
-from depthwatch.pipeline.kernel import count_bits, inlined, kernel, lowest_bit
+from depthwatch.pipeline.kernel import Number, count_bits, inlined, kernel, lowest_bit
 from depthwatch.pipeline.view import View, along_rays, row_rays
 
 # Points are counted as a 640x480 Xtion would give them, so that counts mean the same at every resolution.
@@ -30,7 +30,7 @@ class Voxels(NamedTuple):
 
 def voxelise(views: Sequence[View], grid: Grid, foreground_only: bool, scratch: Scratch) -> Voxels:
     words = scratch.zeros("words", grid.rows * grid.columns, np.int64)
-    keys = [scratch.array(f"keys {index}", view.depth.size, np.int32) for index, view in enumerate(views)]
+    keys = pixel_keys(views, scratch)
     for view, view_keys in zip(views, keys, strict=True):
         occupy(view, grid, foreground_only, 1, view_keys, words)
     voxels = _number(words, scratch.array("first", len(words), np.int32))
@@ -40,8 +40,13 @@ def voxelise(views: Sequence[View], grid: Grid, foreground_only: bool, scratch: 
     return voxels
 
 
+def pixel_keys(views: Sequence[View], scratch: Scratch) -> list[Array]:
+    """After `voxelise`, the voxel of each pixel of each view."""
+    return [scratch.array(f"keys {index}", view.depth.size, np.int32) for index, view in enumerate(views)]
+
+
 @inlined
-def voxel_index(words: Array, first: Array, cell: int, layer: int) -> int:
+def voxel_index(words: Array, first: Array, cell: Number, layer: int) -> int:
     return first[cell] + count_bits(words[cell] & ((1 << layer) - 1))
 
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from depthwatch.pipeline.errors import InputError
 
-MODULES = {"train": ("sklearn", "skl2onnx", "onnx", "trimesh"), "nets": ("torch", "anny", "onnx")}
+MODULES = {"train": ("sklearn", "skl2onnx", "onnx", "trimesh", "matplotlib"), "nets": ("torch", "anny", "onnx")}
 
 
 def require(extra: str, purpose: str) -> None:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array, Finding, Job
-from depthwatch.pipeline.view import View, to_pixel
+from depthwatch.pipeline.view import View, to_pixel, world_points
 
 SIDE, CAPTION = 480, 32
 PAPER, INK = (16, 20, 28), (232, 236, 242)
@@ -95,17 +95,10 @@ def _depth_view(name: str, view: View, findings: Mapping[Job, Finding], width: i
     return image
 
 
-def _points(view: View) -> Array:
-    v, u = np.nonzero((view.depth > 0) & (view.depth <= MAX_RANGE_M))
-    fx, fy, cx, cy = view.lens
-    optical = np.column_stack([(u - cx) / fx, (v - cy) / fy, np.ones(len(u))]) * view.depth[v, u, None]
-    return optical @ view.pose[:, :3].T + view.pose[:, 3]
-
-
 def _top_view(views: list[View], findings: Mapping[Job, Finding]) -> Image.Image:
     """North is the world's y. Lines are a metre apart, and lighter is higher."""
     lenses = np.array([view.pose[:2, 3] for view in views])
-    points = np.concatenate([_points(view) for view in views])
+    points = np.concatenate([world_points(view) for view in views])
     points = points[points[:, 2] < 2.1]
     spread = np.vstack([points[:, :2], lenses])
     low, high = np.floor(spread.min(axis=0) - 0.2), np.ceil(spread.max(axis=0) + 0.2)

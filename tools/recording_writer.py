@@ -27,9 +27,7 @@ class RecordingWriter:
             self._append("poses.txt", " ".join(f"{number:.6f}" for number in numbers))
         self._append("depth.txt", f"{frame.t:.6f} {image}")
         if labels:
-            self._append(
-                "labels.jsonl", labels.model_copy(update={"frame": self._count}).model_dump_json(exclude_none=True)
-            )
+            self._append("labels.jsonl", labels.model_copy(update={"frame": self._count}).as_line())
         self._count += 1
 
     def _append(self, name: str, line: str) -> None:

@@ -1,4 +1,4 @@
-"""Volkhardt's layers: a cluster is turned onto its main axis and sliced, and each slice gets an HLSN."""
+"""Volkhardt's layers: a cluster is turned onto its main axis and sliced, and each slice is described."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.kernel import kernel
 
 BINS = 7
-HLSN_WIDTH = 3 * BINS + 2
+HLSN_WIDTH, GSF_WIDTH = 3 * BINS + 2, 9
 MIN_LAYER_POINTS = 8
 
 
@@ -33,27 +33,36 @@ def align(points: Array, normals: Array) -> tuple[float, float]:
 
 
 @kernel
-def layer_hlsn(points: Array, normals: Array, width: float, overlap: float) -> Array:
-    """A row for each layer with enough points: a histogram for each axis of the normals, then height and depth."""
-    start, pitch = points[:, 0].min(), width - overlap
-    count = int(max(points[:, 0].max() - start - overlap, 0) / pitch) + 1
-    rows, sizes = np.zeros((count, HLSN_WIDTH), np.float32), np.zeros(count, np.int64)
-    low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
-    for i in range(len(points)):
-        if normals[i, 0] == 0 and normals[i, 1] == 0 and normals[i, 2] == 0:
-            continue
-        along = points[i, 0] - start
-        for layer in range(max(math.floor((along - width) / pitch) + 1, 0), min(int(along / pitch) + 1, count)):
-            sizes[layer] += 1
+def cut_layers(xs: Array, width: float, overlap: float) -> Array:
+    """The start and end, among the sorted `xs`, of each layer that has enough points."""
+    lows = xs[0] + np.arange(int(max(xs[-1] - xs[0] - overlap, 0) / (width - overlap)) + 1) * (width - overlap)
+    layers = np.column_stack((np.searchsorted(xs, lows), np.searchsorted(xs, lows + width)))
+    return layers[layers[:, 1] - layers[:, 0] >= MIN_LAYER_POINTS]
+
+
+@kernel
+def hlsn(points: Array, normals: Array, layers: Array) -> Array:
+    """Histograms of Local Surface Normals: one for each axis, then the layer's height and depth."""
+    rows = np.zeros((len(layers), HLSN_WIDTH), np.float32)
+    for layer, (start, end) in enumerate(layers):
+        for i in range(start, end):
             for axis in range(3):
-                rows[layer, axis * BINS + min(int((normals[i, axis] + 1) * BINS / 2), BINS - 1)] += 1
-                low[layer, axis] = min(low[layer, axis], points[i, axis])
-                high[layer, axis] = max(high[layer, axis], points[i, axis])
-    kept = 0
-    for layer in range(count):
-        if sizes[layer] >= MIN_LAYER_POINTS:
-            for column in range(3 * BINS):
-                rows[kept, column] = rows[layer, column] / sizes[layer]
-            rows[kept, -2], rows[kept, -1] = high[layer, 2] - low[layer, 2], high[layer, 1] - low[layer, 1]
-            kept += 1
-    return rows[:kept]
+                rows[layer, axis * BINS + min(int((normals[i, axis] + 1) * BINS / 2), BINS - 1)] += 1 / (end - start)
+        rows[layer, -2], rows[layer, -1] = np.ptp(points[start:end, 2]), np.ptp(points[start:end, 1])
+    return rows
+
+
+def gsf(points: Array, layers: Array) -> Array:
+    """Spinello's nine geometrical and statistical features, in the order of Volkhardt's table."""
+    rows = np.empty((len(layers), GSF_WIDTH), np.float32)
+    for row, (start, end) in zip(rows, layers, strict=True):
+        inside, count = points[start:end], end - start
+        centred = inside - inside.mean(axis=0)
+        least, middle, most = np.linalg.eigvalsh(centred.T @ centred / count)
+        variance = least + middle + most
+        shape = 3 * least / variance, 2 * (middle - least) / variance, (most - middle) / variance
+        kurtosis = np.mean(np.sum(centred**2, axis=1) ** 2) / variance**2
+        from_median = np.linalg.norm(inside - np.median(inside, axis=0), axis=1).mean()
+        deviation = math.sqrt(variance * count / (count - 1))
+        row[:] = count, *shape, deviation, kurtosis, from_median, least, count / len(points)
+    return rows

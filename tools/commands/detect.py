@@ -5,16 +5,13 @@ from typing import Annotated
 
 import typer
 
-from depthwatch.tools.commands.options import JobName, Overrides, parse_overrides
+from depthwatch.tools.commands.options import Models, Only, Overrides, parse_overrides
 
 
 def detect(
     recordings: Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Several are cameras of one site.")],
-    only: Annotated[JobName | None, typer.Option(help="Do just this job.")] = None,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE", help="A model file, or carvalho or volkhardt. It replaces its job's default."),
-    ] = None,
+    only: Only = None,
+    model: Models = None,
     overrides: Overrides = None,
     timing: Annotated[bool, typer.Option("--timing", help="Add cpu_ms, the analysis's processor time.")] = False,
     picture: Annotated[

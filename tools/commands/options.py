@@ -14,6 +14,12 @@ class JobName(StrEnum):
     fallen = "fallen"
 
 
+Only = Annotated[JobName | None, typer.Option(help="Do just this job.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="A model file, or carvalho or volkhardt. It replaces its job's default."),
+]
+Labelled = Annotated[list[Path] | None, typer.Argument(metavar="[RECORDING]...", help="With labels.jsonl.")]
 Assets = Annotated[
     list[Path] | None,
     typer.Option(metavar="FOLDER", help="Motion, clothes, animals or furniture for the simulator. May be repeated."),

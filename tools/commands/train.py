@@ -5,34 +5,44 @@ from typing import Annotated
 
 import typer
 
-from depthwatch.tools.commands.options import Assets, JobName, Overrides, Seed, parse_overrides
+from depthwatch.tools.commands.options import Assets, JobName, Labelled, Overrides, Seed, parse_overrides
+
+DESCRIPTORS = "People: f1 to f7, or head-patch. Fallen: gsf, hlsn, fpfh, sure, or body-patch."
+CLASSIFIERS = (
+    "forest, knn, adaboost, linear-svm, rbf-svm, poly-svm (degree 4), cubic-svm, quadratic-svm or sigmoid-svm; "
+    "net for the patches."
+)
 
 
 def train(
     job: Annotated[JobName, typer.Option(help="What the model finds.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The ONNX file to write.")],
-    recordings: Annotated[
-        list[Path] | None, typer.Argument(metavar="[RECORDING]...", help="With labels.jsonl.")
+    recordings: Labelled = None,
+    descriptor: Annotated[str | None, typer.Option(metavar="NAME", help=DESCRIPTORS)] = None,
+    classifier: Annotated[str | None, typer.Option(metavar="NAME", help=CLASSIFIERS)] = None,
+    rooms: Annotated[int, typer.Option(min=0, max=30_000, metavar="N", help="Add simulated rooms of 10 frames.")] = 0,
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="RECORDING", help="Test on this, and keep nothing else back. May be repeated."),
     ] = None,
-    descriptor: Annotated[
-        str | None, typer.Option(metavar="NAME", help="People: f4, f1 or head-patch. Fallen: hlsn or body-patch.")
-    ] = None,
-    classifier: Annotated[
-        str | None, typer.Option(metavar="NAME", help="forest or poly-svm; net for the patches.")
-    ] = None,
-    rooms: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Add this many simulated rooms, of 10 frames each.")
-    ] = 0,
     assets: Assets = None,
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:
     """Train a model on labelled recordings, simulated rooms or both.
 
-    Without --descriptor and --classifier it trains the paper's combination for the job.
+    Without --descriptor and --classifier it trains the paper's combination for the job. A fifth of the recordings is
+    kept back, to show the new model beside the shipped one.
     """
-    from depthwatch.tools.training.recipes import Lesson, train_model
+    from depthwatch.tools.extras import require
 
-    lesson = Lesson(recordings or [], rooms, assets or [], seed)
-    train_model(job.value, descriptor, classifier, parse_overrides(overrides), lesson, output)
+    require("train", "training")
+    from depthwatch.tools.evaluation.report import as_text
+    from depthwatch.tools.training.lessons import plan_lesson
+    from depthwatch.tools.training.recipes import combine, examine, train_model
+
+    method, classifier = combine(job.value, descriptor, classifier, parse_overrides(overrides))
+    lesson, exams = plan_lesson(recordings or [], test or [], rooms, assets or [], seed)
+    train_model(method, classifier, lesson, output)
+    print(as_text(examine(output, exams)))
     typer.echo(f"Wrote {output}. Next: depthwatch detect RECORDING --model {output}", err=True)

@@ -1,4 +1,4 @@
-"""A person in a scene: a padded body in a posture, with what they carry, labelled by their geometry."""
+"""A person in a scene: a padded body in a posture, with what they carry."""
 
 from __future__ import annotations
 
@@ -6,27 +6,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from depthwatch.pipeline.frames import MAX_RANGE_M, Array, Job
+from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.geometry import rigid, turn
-from depthwatch.tools.labels import FrameLabels, Label
 from depthwatch.tools.simulator import body as skeleton
 from depthwatch.tools.simulator.body import BELLY, CHEST, HEAD, PELVIS, THIGHS, Body
 from depthwatch.tools.simulator.furniture import Random
 from depthwatch.tools.simulator.library import Library, pick
 from depthwatch.tools.simulator.mesh import ZONES, Mesh, blob, lathe, lumpy
-from depthwatch.tools.simulator.render import Canvas, Thing
+from depthwatch.tools.simulator.render import Thing
 
 State = Literal["upright", "fallen", "resting", "stooping", "on the floor"]
-# For each state: the job that must find the person, and those for which finding them is neither right nor wrong.
-JOBS_OF: dict[State, tuple[Job | None, tuple[Job, ...]]] = {
-    "upright": ("people", ()),
-    "fallen": ("fallen", ()),
-    "resting": (None, ()),
-    "stooping": (None, ("people",)),
-    "on the floor": (None, ("people", "fallen")),
-}
-MIN_VISIBLE: dict[Job, float] = {"people": 0.55, "fallen": 0.35}
-MIN_HEIGHT_M = 0.88
+MIN_HEIGHT_M, ADULT_M = 0.88, 1.45
 
 
 class Person(NamedTuple):
@@ -56,9 +46,9 @@ def random_darkness(random: Random, chance: float) -> Array:
     return np.where(random.random(ZONES) < chance, random.uniform(0.5, 1.5, ZONES), random.uniform(0, 0.25, ZONES))
 
 
-def random_person(random: Random, library: Library) -> Person:
-    body = pick(random, library.bodies)
-    child = body.stature < 1.45
+def random_person(random: Random, library: Library, adult: bool = False) -> Person:
+    body = pick(random, [body for body in library.bodies if not adult or body.stature >= ADULT_M])
+    child = body.stature < ADULT_M
     stature = np.clip(body.stature * random.normal(1, 0.05), 0.92, 1.5) if child else random.uniform(1.5, 1.95)
     size, coat = stature / 1.7, random.choice([0.005, 0.02, 0.04]) * random.uniform(0.5, 1.4)
     padding = np.full(skeleton.BONES, coat * size)
@@ -108,7 +98,7 @@ def act(
     hip, neck = -lowest / size, (joints[HEAD, 2] - lowest) / size
     state: State = "stooping"
     if not seated and hip < 0.3:
-        state = "resting" if on > 0 else "fallen" if neck < 0.5 else "on the floor"
+        state = "resting" if on > 0 else "fallen" if neck < 0.55 else "on the floor"
     elif not seated and max(hip, neck) < 0.42:
         state = "on the floor"
     elif neck - hip > 0.33 and heights.max() + pose[2, 3] >= MIN_HEIGHT_M and (seated or hip > 0.6):
@@ -118,21 +108,3 @@ def act(
         for local in (mesh.vertices[::7], mesh.vertices[body.bones == HEAD], joints)
     )
     return Actor(things, points, head, joints, state, id)
-
-
-def perform(canvas: Canvas, actors: list[Actor]) -> FrameLabels:
-    """Draw the actors, and label those who show."""
-    numbers = [[canvas.draw(thing) for thing in actor.things] for actor in actors]
-    labels: dict[Job, list[Label]] = {"people": [], "fallen": []}
-    for actor, own in zip(actors, numbers, strict=True):
-        shown = canvas.shows(own, actor.points)
-        if not shown.any():
-            continue
-        wanted, optional = JOBS_OF[actor.state]
-        for job in (wanted,) if wanted else optional:
-            place = actor.place if job == "people" else actor.points[shown].mean(axis=0)
-            visible = float((canvas.shows(own, actor.head) if job == "people" else shown).mean())
-            ignore = not wanted or visible < MIN_VISIBLE[job] or canvas.project(place[None])[2][0] > MAX_RANGE_M
-            x, y, height, visible = np.round([*place[:2], actor.head[:, 2].max(), visible], 3).tolist()
-            labels[job].append(Label(x=x, y=y, id=actor.id, ignore=bool(ignore), height=height, visible=visible))
-    return FrameLabels(people=labels["people"], fallen=labels["fallen"])

@@ -40,26 +40,29 @@ class Casting:
         for chance, add in ((0.4, self.seated), (0.25, self.resting), (0.2, self.stooping), (0.4, self.loose_thing)):
             if random.random() < chance:
                 add()
-        for _ in range(random.choice([0, 0, 0, 0, 1, 1, 1, 2, 3, 6, 14])):
+        over_a_crowd = self.canvas.pose[2, 3] > 1.9 and random.random() < 0.06
+        for _ in range(24 if over_a_crowd else random.choice([0, 0, 0, 0, 1, 1, 1, 1, 2, 3, 7])):
             self.upright()
 
     def mostly_low(self) -> None:
         """Fallen people, and what may be taken for them."""
         random = self.random
         for chance, add in (
-            (0.65, self.fallen),
-            (0.35, self.resting),
+            (0.75, self.fallen),
+            (0.35, self.fallen),
+            (0.5, self.lying_dog),
+            (0.5, self.resting),
             (0.2, self.seated),
-            (0.25, self.stooping),
+            (0.2, self.stooping),
             (0.5, self.loose_thing),
-            (0.3, self.loose_thing),
+            (0.2, self.loose_thing),
             (0.3, self.upright),
         ):
             if random.random() < chance:
                 add()
 
     def upright(self) -> None:
-        random, person = self.random, random_person(self.random, self.library)
+        random, person = self.random, random_person(self.random, self.library, adult=self.random.random() < 0.15)
         spot = self._spot(person.body.stature - 0.25, 0.17, beside_someone=random.random() < 0.55)
         if spot is None:
             return
@@ -81,8 +84,8 @@ class Casting:
             self._add(act(person, posture, spot, self.random.uniform(0, 360)))
 
     def fallen(self, clearance: float = 0.0, touching: bool = False) -> None:
-        """`touching` asks for a place that is no more than 15 cm from furniture."""
-        random, person = self.random, random_person(self.random, self.library)
+        """An adult. `touching` asks for a place that is no more than 15 cm from furniture."""
+        random, person = self.random, random_person(self.random, self.library, adult=True)
         person = person._replace(worn=[item for item in person.worn if random.random() < 0.3])
         posture = self._captured(person, "fallen", 0.3, postures.lying(random, person.body))
         cut_off = random.random() < 0.3  # by the image's lower edge, which a level camera does to most who fall
@@ -91,7 +94,11 @@ class Casting:
             if spot is None:
                 return
             actor = act(person, posture, spot, random.uniform(0, 360), on=-random.uniform(0, 0.03))
+            actor = actor.shifted(
+                np.array([0, 0, random.uniform(0, 0.06) * (random.random() < 0.25)])
+            )  # on a mat or a coat
             fits = self.room.is_free(actor.joints, clearance + 0.03, crawling=not clearance)
+            fits &= np.linalg.norm(self._taken[:, None, :2] - actor.joints[:, :2], axis=2).min(initial=9) > 0.25
             if fits and not (touching and self.room.is_free(actor.points, 0.15)):
                 self._add(actor)
                 return
@@ -101,7 +108,8 @@ class Casting:
         seats = [(at, heading) for at, heading in seats if self._is_open(at[:3] + np.array([0, 0, 0.5]))]
         if seats:
             at, heading = pick(self.random, seats)
-            person, posture = random_person(self.random, self.library), postures.sitting(self.random)
+            person = random_person(self.random, self.library, adult=self.random.random() < 0.7)
+            posture = postures.sitting(self.random)
             self._add(act(person, posture, at, heading + self.random.normal(0, 15), at[2], seated=True))
 
     def resting(self) -> None:
@@ -120,10 +128,21 @@ class Casting:
     def loose_thing(self, piece: Piece | None = None) -> None:
         random = self.random
         piece = piece or (self.library.clutter(random) if random.random() < 0.75 else self.library.furniture(random))
-        spot = self._spot(piece.high[2] / 2, 0.1, nearest=random.random() < 0.15)
+        spot = self._spot(piece.high[2] / 2, 0.1, nearest=random.random() < 0.06)
         if spot is not None and np.all(np.hypot(*(self._taken - spot)[:, :2].T) > np.abs(piece.high[:2]).max() + 0.2):
             self._prop(piece, rigid(turn(random.uniform(0, 360)), (*spot[:2], 0)))
             self._taken = np.vstack([self._taken, spot])
+
+    def lying_dog(self) -> None:
+        self.loose_thing(self.library.make(self.random, clutter.lying_dog))
+
+    def decoy_dog(self) -> None:
+        """A lying dog that is labelled as a fallen person, so that a test can count how often it is taken for one."""
+        dog, other = clutter.lying_dog(self.random), self.afresh()
+        other.loose_thing(dog)
+        for thing in other.props:
+            points = dog.mesh.vertices @ thing.pose[:3, :3].T + thing.pose[:3, 3]
+            self._add(Actor([thing], points, points, points, "fallen", 0))
 
     def _captured(self, person: Person, state: str, chance: float, own: Array) -> Array:
         """Now and then a posture from motion capture that is in the same state, in place of our own."""

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from depthwatch.pipeline.frames import Array, Camera, Frame
 from depthwatch.pipeline.geometry import camera_pose, rigid, turn
 from depthwatch.tools.labels import Clip, FrameLabels
-from depthwatch.tools.simulator.actors import perform
+from depthwatch.tools.simulator.airport import airport_queue
 from depthwatch.tools.simulator.casting import Casting
+from depthwatch.tools.simulator.filming import CAMERA, Crew
 from depthwatch.tools.simulator.furniture import Random
 from depthwatch.tools.simulator.library import Library
 from depthwatch.tools.simulator.mesh import blob
+from depthwatch.tools.simulator.performance import perform
 from depthwatch.tools.simulator.render import Canvas, Thing
 from depthwatch.tools.simulator.room import Room, random_room
-from depthwatch.tools.simulator.sensor import random_sensor, sense
+from depthwatch.tools.simulator.sensor import Sensor, random_sensor
 
 CLIPS_PER_ROOM = 6
 FIXED_SHARE = 0.35
 FIXED_FRAMES = 3
-ROBOT = Camera(320, 240, 285.0, 285.0, 159.5, 119.5, mount="moving")
+ROBOT = replace(CAMERA, mount="moving")
 Cast = Callable[[Casting], None]
 
 
-def room_clips(library: Library, seed: int, index: int, cast: Cast = Casting.anyone) -> Iterator[Clip]:
-    """The clips of one room. They depend on nothing but the arguments, so rooms can be made in any order."""
+def room_clips(library: Library, seed: int, index: int, cast: Cast, sensor: Sensor | None = None) -> Iterator[Clip]:
+    """The clips of one room. They depend on nothing but the arguments, so rooms can be made in any order.
+
+    Unless a `sensor` is given, each clip has a random one.
+    """
     random = np.random.default_rng([library.held_out, seed, index])
     room = random_room(random, library)
     for _ in range(CLIPS_PER_ROOM):
@@ -34,14 +40,27 @@ def room_clips(library: Library, seed: int, index: int, cast: Cast = Casting.any
         fixed = random.random() < FIXED_SHARE
         camera = Camera(320, 240, focal, focal, 159.5, 119.5, mount="fixed" if fixed else "moving")
         canvas = Canvas(camera, _mounting(random, room, random.random()))
-        yield Clip(camera, _film(random, library, room, canvas, cast))
+        yield Clip(f"room {index}", camera, _film(random, library, room, canvas, cast, sensor or random_sensor(random)))
+
+
+def queue_clips(library: Library, seed: int, index: int) -> Iterator[Clip]:
+    """Two moments of an airport queue, from each of its cameras. Half of the queues are first seen empty."""
+    random = np.random.default_rng([library.held_out, seed, index])
+    scene = airport_queue(library, int(random.integers(2**31)))
+    scene = scene._replace(sensor=random_sensor(random)) if random.random() < 0.4 else scene
+    opening = [Crew(scene._replace(at=lambda _: ([], [])), index).shoot(0.0)] if random.random() < 0.5 else []
+    crew = Crew(scene, index)
+    shots = opening + [crew.shoot(t) for t in (1.0, random.uniform(3, 40))]
+    for name in scene.poses:
+        yield Clip(f"queue {index}", CAMERA, [shot[name] for shot in shots])
 
 
 def robot_still(library: Library, seed: int, index: int) -> tuple[Frame, FrameLabels]:
     """A minute apart, and each in a room of its own."""
     random = np.random.default_rng([library.held_out, seed, index])
     room = random_room(random, library)
-    ((frame, labels),) = _film(random, library, room, Canvas(ROBOT, _mounting(random, room, 0.0)), Casting.mostly_low)
+    canvas = Canvas(ROBOT, _mounting(random, room, 0.0))
+    ((frame, labels),) = _film(random, library, room, canvas, Casting.mostly_low, random_sensor(random))
     return frame._replace(t=60.0 * index), labels
 
 
@@ -55,7 +74,8 @@ def _mounting(random: Random, room: Room, kind: float) -> Array:
     else:
         height, pitch = random.uniform(2.4, 4.0), min(random.uniform(55, 105), 90)
     for _ in range(30):
-        spot = random.beta(*((2, 2) if pitch > 55 else (0.5, 0.5)), 2) * room.size[:2]
+        centred = 2.0 if pitch > 55 else 0.5
+        spot = random.beta(centred, centred, 2) * room.size[:2]
         if room.is_free(spot[None], 0.15, above=height - 0.4):
             break
     across, along = room.size[1::-1] / 2 - spot[::-1]
@@ -64,7 +84,9 @@ def _mounting(random: Random, room: Room, kind: float) -> Array:
     return camera_pose((*spot, height), yaw, pitch, roll)
 
 
-def _film(random: Random, library: Library, room: Room, empty: Canvas, cast: Cast) -> list[tuple[Frame, FrameLabels]]:
+def _film(
+    random: Random, library: Library, room: Room, empty: Canvas, cast: Cast, sensor: Sensor
+) -> list[tuple[Frame, FrameLabels]]:
     """A fixed camera's later frames have a background. Whoever is in the first frame may still be there."""
     ceiling = max(room.size[2], empty.pose[2, 3] + 0.1)
     empty.draw(Thing(blob((*room.size[:2] / 2, ceiling + 0.05), (*room.size[:2], 0.1)), np.eye(4), np.zeros(4)))
@@ -75,9 +97,10 @@ def _film(random: Random, library: Library, room: Room, empty: Canvas, cast: Cas
         empty.draw(thing)
 
     # The pose that the analysis is told is a little off, as a real calibration is.
-    told = empty.pose @ rigid(turn(*random.normal(0, 0.5, 3)), (0, 0, 0))
-    told[2, 3] += random.normal(0, 0.015)
-    sensor, frames, casting = random_sensor(random), [], None
+    error = random.choice([0.4, 0.4, 0.4, 1.2])
+    told = empty.pose @ rigid(turn(*random.normal(0, error, 3)), (0, 0, 0))
+    told[2, 3] += random.normal(0, 0.035 * error)
+    frames, casting = [], None
     for t in range(FIXED_FRAMES if empty.camera.mount == "fixed" else 1):
         if casting is not None and random.random() < 0.15:
             sway = np.array([*random.normal(0, random.choice([0.005, 0.05]), 2), 0])
@@ -89,6 +112,6 @@ def _film(random: Random, library: Library, room: Room, empty: Canvas, cast: Cas
         canvas = empty.copy()
         for prop in casting.props:
             canvas.draw(prop)
-        labels = perform(canvas, casting.actors)
-        frames.append((Frame(float(t), sense(canvas, sensor, random), told), labels))
+        depth, labels = perform(canvas, casting.actors, sensor, random)
+        frames.append((Frame(float(t), depth, told), labels))
     return frames

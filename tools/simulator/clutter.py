@@ -103,6 +103,19 @@ def contraption(random: Random) -> Piece:
     return piece(parts)
 
 
+def machine(random: Random) -> Piece:
+    """A hoist, exercise machine or robot: columns on thick legs that sprawl as limbs do."""
+    hub, radius = random.uniform((0.12, 0.035), (0.35, 0.09))
+    parts = [
+        *splayed_base(random, random.uniform(0.35, 0.8), hub, radius),
+        blob((0, 0, hub), random.uniform(0.15, 0.4, 3), 0.8),
+    ]
+    for x, y in random.normal(0, 0.15, (random.integers(4), 2)):
+        top = (*random.normal((x, y), 0.12), random.uniform(0.5, 1.3))
+        parts.append(rod((x, y, hub + random.uniform(0, 0.15)), top, random.uniform(0.03, 0.12), random.choice([4, 8])))
+    return piece([lumpy(part, random, 0.015) for part in parts])
+
+
 def oddment(random: Random, ready_made: Piece) -> Piece:
     """Any shape at all, toppled or not, at the size of a bag or a body."""
     mesh = ready_made.mesh.moved(rotation=turn(0, *90 * random.integers(4, size=2) * (random.random() < 0.6)))
@@ -133,6 +146,11 @@ def dog(random: Random, lying: bool | None = None) -> Piece:
     return piece([lumpy(part._replace(vertices=part.vertices * size), random, 0.008) for part in parts])
 
 
+def lying_dog(random: Random) -> Piece:
+    return dog(random, lying=True)
+
+
 MAKERS: dict[Callable[[Random], Piece], int] = {
-    suitcase: 1, trolley: 1, wheelchair: 1, bag: 3, boxes: 2, heap: 4, roll: 1, vessel: 2, contraption: 2, dog: 3,
+    suitcase: 1, trolley: 1, wheelchair: 1, bag: 3, boxes: 2, heap: 4, roll: 1, vessel: 2, contraption: 2,
+    machine: 2, dog: 2,
 }  # fmt: skip

@@ -10,9 +10,10 @@ import numpy as np
 
 from depthwatch.pipeline.frames import Array, Camera, Frame
 from depthwatch.tools.labels import FrameLabels
-from depthwatch.tools.simulator.actors import Actor, perform
+from depthwatch.tools.simulator.actors import Actor
+from depthwatch.tools.simulator.performance import perform
 from depthwatch.tools.simulator.render import Canvas, Thing
-from depthwatch.tools.simulator.sensor import Sensor, sense
+from depthwatch.tools.simulator.sensor import Sensor
 
 FRAME_RATE = 10
 CAMERA = Camera(320, 240, 285.0, 285.0, 159.5, 119.5)
@@ -41,9 +42,9 @@ class Crew:
             canvas, number = empty.copy(), list(self._scene.poses).index(name)
             for prop in props:
                 canvas.draw(prop)
-            labels = perform(canvas, actors)
             random = np.random.default_rng([self._seed, number, round(t * 1000)])
-            shots[name] = Frame(t, sense(canvas, self._scene.sensor._replace(seed=number), random), empty.pose), labels
+            depth, labels = perform(canvas, actors, self._scene.sensor._replace(seed=number), random)
+            shots[name] = Frame(t, depth, empty.pose), labels
         return shots
 
 

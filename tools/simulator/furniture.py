@@ -42,7 +42,7 @@ def _legs(depth: float, width: float, height: float, radius: float) -> list[Mesh
     return [rod((x, y, 0), (x, y, height), radius, 4) for x, y in corners]
 
 
-def cushion(random: Random, centre: tuple[float, float, float], size: float = 1.0) -> Mesh:
+def cushion(random: Random, centre: tuple[float, ...], size: float = 1.0) -> Mesh:
     shape = size * random.uniform((0.3, 0.35, 0.1), (0.5, 0.7, 0.22))
     rotation = turn(random.uniform(0, 360), random.choice([0, 0, 60]) + random.normal(0, 10))
     return lumpy(blob(centre, shape, random.uniform(0.5, 0.9), rotation), random, 0.015)

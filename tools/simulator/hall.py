@@ -30,8 +30,7 @@ def hall(library: Library, seed: int) -> Scene:
         room.build(blob((-0.1, 0, SIZE[2] / 2), (0.2, length, SIZE[2])), pose)
     for maker, x in ((furniture.cabinet, 4.0), (furniture.sofa, 6.2), (furniture.stand, 7.8), (clutter.suitcase, 8.5)):
         room.put(library.make(random, maker), rigid(turn(-90), (x, 5.6, 0)), random_darkness(random, 0))
-    adults = (person for _ in range(100) if (person := random_person(random, library)).body.stature > 1.5)
-    faller = next(adults)._replace(worn=[], darkness=random_darkness(random, 0))
+    faller = random_person(random, library, adult=True)._replace(worn=[], darkness=random_darkness(random, 0))
     lying = postures.lying(random, faller.body)
 
     @cache

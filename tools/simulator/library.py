@@ -26,7 +26,7 @@ PATTERNS = ("*.bvh.gz", "*.mhclo", "*.sh3f", "*.ply")
 
 
 def pick(random: Random, items: Sequence[Item]) -> Item:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 class Library:

@@ -48,7 +48,8 @@ def read_postures(path: Path) -> Array:
 
 
 def _joints(hierarchy: str) -> tuple[list[str], list[int], list[Array]]:
-    names, parents, offsets, open_joints = [], [], [], [-1]
+    names: list[str] = []
+    parents, offsets, open_joints = [], [], [-1]
     without_ends = re.sub(r"End Site\s*\{[^}]*\}", "", hierarchy)
     for name, offset in re.findall(r"(?:ROOT|JOINT)\s+(\S+)\s*\{\s*OFFSET(.*)|\}", without_ends):
         if name:

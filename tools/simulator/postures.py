@@ -122,7 +122,7 @@ def lying(random: Random, body: Body) -> Array:
         spine = turn(random.normal(0, 6), 0, random.normal(0, 7))
     rotations = posture(root, arms, legs, spine, turn(*random.normal(0, (40, 12, 10))), random.uniform(25, 75))
 
-    rise = random.uniform(0.2, 0.65) if random.random() < 0.25 else random.uniform(-0.03, 0.1)
+    rise = random.uniform(0.2, 0.75) if random.random() < 0.35 else random.uniform(-0.03, 0.1)
     for bone, slope in ((BELLY, 0.6 * rise), (CHEST, rise), (HEAD, rise + random.uniform(-0.2, 0.4))):
         rotations[bone] = _tilt(rotations[bone], -DOWN, slope) @ rotations[bone]
     _settle_limbs(rotations, random, body, on_back, on_side)
@@ -133,7 +133,8 @@ def _settle_limbs(rotations: Array, random: Random, body: Body, on_back: bool, o
     """Let each limb drop to the floor, but for a raised knee, foot or forearm."""
     roots = pose_joints(body.joints, rotations)[:, 2]
     rest_height, size = roots[list(skeleton.THIGHS)].min() - 0.03, body.stature / 1.7
-    knees_up, feet_up = on_back and random.random() < 0.4, not on_back and not on_side and random.random() < 0.2
+    knees_up, feet_up = on_back and random.random() < 0.4, not on_back and not on_side and random.random() < 0.3
+    legs_in_air = random.random() < 0.3  # as just after a fall, or on a chair
     for bone in (*skeleton.UPPER_ARMS, *skeleton.THIGHS):
         leg, height = bone in skeleton.THIGHS, roots[bone]
         length = size * (0.42 if leg else 0.28)
@@ -144,6 +145,7 @@ def _settle_limbs(rotations: Array, random: Random, body: Body, on_back: bool, o
                 slope = random.uniform(0.25, 0.9)
             if leg and knees_up and part != bone:
                 rotations[part] = rotations[bone]
+                slope = random.uniform(-0.3, 0.5) if legs_in_air else slope
             slope = min(max(slope, -0.95), 0.95)
             rotations[part] = _tilt(rotations[part], DOWN, slope) @ rotations[part]
             height += slope * length

@@ -58,13 +58,14 @@ class Canvas:
         u, v, z = self.project(points)
         return (z > NEAR_M) & (u >= 0) & (u <= self.camera.width - 1) & (v >= 0) & (v <= self.camera.height - 1)
 
-    def shows(self, numbers: list[int], points: Array) -> Array:
-        """Which points are in the image, and hidden by nothing but the things with these consecutive numbers."""
+    def shows(self, numbers: list[int], points: Array, measured: Array | None = None) -> Array:
+        """Which points are on a `measured` pixel, and hidden only by the things with these consecutive numbers."""
         shown = self.frames(points)
         u, v, z = self.project(points[shown])
         at = np.rint(v).astype(int), np.rint(u).astype(int)
         front = self.surface[at] // ZONES
-        shown[shown] = ((front >= numbers[0]) & (front <= numbers[-1])) | (1 / self.nearness[at] > z - 0.03)
+        clear = ((front >= numbers[0]) & (front <= numbers[-1])) | (1 / self.nearness[at] > z - 0.03)
+        shown[shown] = clear if measured is None else clear & measured[at]
         return shown
 
 

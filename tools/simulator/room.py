@@ -131,7 +131,7 @@ def _furnish(random: Random, library: Library, room: Room, piece: Piece) -> None
             wall, length = room.wall_frames()[random.integers(4)]
             pose = wall @ rigid(np.eye(3), (0.03 - piece.low[0], random.uniform(-length / 2, length / 2), 0))
         else:
-            heading = random.choice([90 * random.integers(4), random.uniform(0, 360)])
+            heading = random.choice([90.0 * int(random.integers(4)), random.uniform(0, 360)])
             pose = rigid(turn(heading), (*random.uniform(0, room.size[:2]), 0))
         if room.is_free(corners @ pose.T, -0.05):
             break

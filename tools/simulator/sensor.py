@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.kernel import inlined, kernel
+from depthwatch.pipeline.kernel import kernel
 from depthwatch.tools.simulator.render import Canvas
 
 FIELD = 512
 GRAINS = (0.6, 1.3, 3.5, 14.0)  # pixels over which each field of noise is correlated
 FINE, SMALL, MEDIUM, LARGE = range(4)
+DOWN, ACROSS, FATTEN, WEAKNESS, NEARNESS = range(5)  # what a noise disturbs
 
 
 class Sensor(NamedTuple):
@@ -68,32 +69,50 @@ def random_sensor(random: np.random.Generator) -> Sensor:
 
 
 @cache
-def _fields() -> Array:
+def _fields(columns: int) -> Array:
+    """They repeat, so that a row of the image can start anywhere in them."""
     white = np.fft.rfft2(np.random.default_rng(0).normal(size=(len(GRAINS), FIELD, FIELD)))
     frequency = np.fft.fftfreq(FIELD)[:, None] ** 2 + np.fft.rfftfreq(FIELD) ** 2
     fields = np.fft.irfft2(white * np.exp(-2 * np.pi**2 * np.square(GRAINS)[:, None, None] * frequency))
-    return (fields / fields.std(axis=(1, 2), keepdims=True)).astype(np.float32)
+    return np.tile(fields / fields.std(axis=(1, 2), keepdims=True), 2 + columns // FIELD).astype(np.float32)
 
 
 def sense(canvas: Canvas, sensor: Sensor, random: np.random.Generator) -> Array:
     """A frame in millimetres."""
-    lasting = np.random.default_rng(sensor.seed).integers(FIELD, size=(8, 2))
-    shifts = np.concatenate([lasting, random.integers(FIELD, size=(8, 2))])
-    darkness = np.concatenate(canvas.darkness)
-    depth = _measure(
-        canvas.nearness, canvas.facing, canvas.surface, darkness, canvas.lens[0], sensor, _fields(), shifts
+    # What each noise disturbs, its grain, its strength, and how much of it lasts from frame to frame.
+    terms = np.array(
+        [
+            (DOWN, SMALL, sensor.jitter, 0.7),
+            (ACROSS, SMALL, sensor.jitter, 0.7),
+            (FATTEN, SMALL, 1, 0.7),
+            (WEAKNESS, SMALL, sensor.speckle, 0.85),
+            (WEAKNESS, MEDIUM, 0.5 * sensor.blob_holes, 0.95),
+            (WEAKNESS, LARGE, sensor.blob_holes, 0.99),
+            (NEARNESS, FINE, 0.6 * sensor.noise, 0.3),
+            (NEARNESS, SMALL, 0.8 * sensor.noise, 0.5),
+            (NEARNESS, MEDIUM, sensor.waves, 0.7),
+            (NEARNESS, LARGE, sensor.waves, 0.95),
+        ]
     )
+    shifts = np.array([r.integers(FIELD, size=(len(terms), 2)) for r in (np.random.default_rng(sensor.seed), random)])
+    ideal = canvas.nearness, canvas.facing, canvas.surface, np.concatenate(canvas.darkness), canvas.lens[0]
+    depth = _measure(*ideal, sensor, terms, _fields(canvas.camera.width), shifts)
     _fill(depth, sensor.fill)
     for _ in range(sensor.smear_passes):
         depth = _smear(depth, sensor.smear)
     return (np.rint(np.minimum(depth, 20) / sensor.coarse_step) * (sensor.coarse_step * 1000) + 0.5).astype(np.uint16)
 
 
-@inlined
-def _noise(fields: Array, shifts: Array, grain: int, draw: int, v: int, u: int, lasting: float) -> float:
-    stays = fields[grain, (v + shifts[draw, 0]) & (FIELD - 1), (u + shifts[draw, 1]) & (FIELD - 1)]
-    changes = fields[grain, (v + shifts[draw + 8, 0]) & (FIELD - 1), (u + shifts[draw + 8, 1]) & (FIELD - 1)]
-    return lasting * stays + (1 - lasting * lasting) ** 0.5 * changes
+@kernel
+def _mix_noise(terms: Array, fields: Array, shifts: Array, v: int, sums: Array) -> None:
+    """One row of each kind of noise."""
+    sums[:] = 0
+    for index, (kind, grain, strength, lasting) in enumerate(terms):
+        for part, share in enumerate((lasting, (1 - lasting * lasting) ** 0.5)):
+            down, across = shifts[part, index, 0], np.uint64(shifts[part, index, 1])
+            field, row, weight = fields[int(grain), (v + down) % FIELD], sums[int(kind)], np.float32(strength * share)
+            for u in range(np.uint64(len(row))):
+                row[u] += weight * field[across + u]
 
 
 @kernel
@@ -104,21 +123,23 @@ def _measure(
     darkness: Array,
     focal: float,
     sensor: Sensor,
+    terms: Array,
     fields: Array,
     shifts: Array,
 ) -> Array:
     rows, columns = nearness.shape
-    depth = np.zeros((rows, columns), np.float32)
+    depth, noise = np.zeros((rows, columns), np.float32), np.empty((5, columns), np.float32)
     for v in range(rows):
+        _mix_noise(terms, fields, shifts, v, noise)
         lit_up_to = -np.inf
         for along in range(columns):
             u = along if sensor.baseline > 0 else columns - 1 - along
-            y = min(max(int(v + 0.5 + sensor.jitter * _noise(fields, shifts, SMALL, 0, v, u, 0.7)), 1), rows - 2)
-            x = min(max(int(u + 0.5 + sensor.jitter * _noise(fields, shifts, SMALL, 1, v, u, 0.7)), 1), columns - 2)
+            y = min(max(int(v + 0.5 + noise[DOWN, u]), 1), rows - 2)
+            x = min(max(int(u + 0.5 + noise[ACROSS, u]), 1), columns - 2)
             near = nearness[y, x]
             around = nearness[y - 1, x], nearness[y + 1, x], nearness[y, x - 1], nearness[y, x + 1]
             edge = abs(around[0] + around[1] - 2 * near) + abs(around[2] + around[3] - 2 * near) > 0.05 * near
-            if edge and _noise(fields, shifts, SMALL, 2, v, u, 0.7) < 3 * sensor.fatten - 1.5:
+            if edge and noise[FATTEN, u] < 3 * sensor.fatten - 1.5:
                 near = max(near, max(around))
 
             # The projector sits beside the lens, so a near surface shades what follows it along the row.
@@ -127,15 +148,9 @@ def _measure(
             z = 1 / near
             weakness = darkness[surface[y, x]] + (z / sensor.reach) ** 4 + edge * sensor.edge_holes
             weakness += sensor.grazing_holes * (1 - facing[y, x]) ** 6 * (0.6 + 0.15 * z)
-            weakness += sensor.speckle * _noise(fields, shifts, SMALL, 3, v, u, 0.85)
-            weakness += sensor.blob_holes * _noise(fields, shifts, LARGE, 4, v, u, 0.99)
-            weakness += 0.5 * sensor.blob_holes * _noise(fields, shifts, MEDIUM, 4, v, u, 0.95)
-            if shaded or weakness > 1 or z < 0.45:
+            if shaded or weakness + noise[WEAKNESS, u] > 1 or z < 0.45:
                 continue
-            near += 0.6 * sensor.noise * _noise(fields, shifts, FINE, 5, v, u, 0.3)
-            near += 0.8 * sensor.noise * _noise(fields, shifts, SMALL, 6, v, u, 0.5)
-            near += sensor.waves * _noise(fields, shifts, MEDIUM, 7, v, u, 0.7)
-            near += sensor.waves * _noise(fields, shifts, LARGE, 7, v, u, 0.95)
+            near += noise[NEARNESS, u]
             depth[v, u] = 1 / (max(np.rint(near / sensor.step), 1) * sensor.step)
     return depth
 

@@ -47,7 +47,10 @@ class _Graph:
                 fused = (
                     (fuse_conv_bn_eval if convolves else fuse_linear_bn_eval)(layer, following) if following else layer
                 )
-                weights, bias = np.float32(fused.weight.detach().numpy() * scale), fused.bias.detach().numpy()
+                weights, bias = (
+                    np.asarray(fused.weight.detach().numpy() * scale, np.float32),
+                    fused.bias.detach().numpy(),
+                )
                 shape = {"strides": layer.stride, "pads": [1] * 4} if convolves else {"transB": 1}
                 value, scale = self.add("Conv" if convolves else "Gemm", value, weights, bias, **shape), 1
         return value

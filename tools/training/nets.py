@@ -14,13 +14,15 @@ from depthwatch.pipeline.patches import Picture
 from depthwatch.pipeline.voting import Voting
 from depthwatch.tools.progress import counted
 from depthwatch.tools.training.net_graph import net_graph
-from depthwatch.tools.training.networks import OFFSET_UNIT_M, Gate, Judge, mirrored
+from depthwatch.tools.training.networks import OFFSET_UNIT_M, Gate, Judge, mirrored, shifted
+from depthwatch.tools.training.optimiser import Optimiser
 from depthwatch.tools.training.samples import NOBODY, PERSON, UNSURE, Samples, joined, require_both_classes
 
 BATCH = 256
 PILOT_SAMPLES = 150_000
-EASY_SHARE = 0.25  # of the samples that the judge already gets right, how many it sees in a pass
-JUDGE_PASSES, GATE_PASSES, MIN_STEPS = 7, 8, 150
+EASY_SHARE = 0.2  # of the samples that the judge already gets right, how many it sees in a pass
+JUDGE_PASSES, GATE_PASSES, MIN_STEPS = 12, 4, 150
+SHIFTS = {"people": (1, 0), "fallen": (2, 1)}  # columns and rows by which the judge's pictures are moved, at most
 GATE_LOSS = 0.004  # the share of the judge's finds that the gate may stop
 # Twice as fast on processors that have it, and far slower on others.
 PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
@@ -32,10 +34,10 @@ def train_net(batches: Iterable[Samples], method: Voting, seed: int) -> onnx.Mod
     random = np.random.default_rng(seed)
     samples = joined(_worth_keeping(batches, method.pictures, random))
     require_both_classes(samples)
-    judge = _train_judge(samples, method.pictures, random)
-    found = (_logits(judge, samples.features) > 0) & (samples.classes == PERSON)
+    judge = _train_judge(samples, method, random)
+    found = (_logits(judge, samples.features) > 0) & (samples.classes != NOBODY)
     chosen = np.flatnonzero(found | (samples.classes == NOBODY))
-    gate = _train_gate(samples, chosen, method.pictures, random)
+    gate = _train_gate(samples.features, found, chosen, method.pictures, random)
     level = np.quantile(_logits(gate, samples.features)[found if found.any() else samples.classes == PERSON], GATE_LOSS)
     return net_graph(gate, float(level), judge, method.feature_width)
 
@@ -56,7 +58,8 @@ def _worth_keeping(
             if count >= PILOT_SAMPLES:
                 first = joined(pilot)
                 require_both_classes(first)
-                gate = _train_gate(first, np.flatnonzero(first.classes != UNSURE), pictures, random, passes=3)
+                sure = np.flatnonzero(first.classes != UNSURE)
+                gate = _train_gate(first.features, first.classes == PERSON, sure, pictures, random)
                 level = np.quantile(_logits(gate, first.features)[first.classes == NOBODY], 0.7)
                 del first, pilot[:]
         elif keep.any():
@@ -65,75 +68,72 @@ def _worth_keeping(
 
 
 def _train_gate(
-    samples: Samples, chosen: Array, pictures: Sequence[Picture], random: np.random.Generator, passes: int = GATE_PASSES
+    features: Array, wanted: Array, chosen: Array, pictures: Sequence[Picture], random: np.random.Generator
 ) -> Gate:
     gate = Gate(pictures)
 
-    def loss(rows: Array, answers: torch.Tensor, _mirror: bool) -> torch.Tensor:
-        wanted = torch.from_numpy(samples.classes[rows]).float()
-        return functional.binary_cross_entropy_with_logits(answers[:, 0], wanted, pos_weight=torch.tensor(6.0))
+    def loss(rows: Array, mirror: bool) -> torch.Tensor:
+        logits, passes = _answers(gate, features[rows], mirror)[:, 0], torch.from_numpy(wanted[rows]).float()
+        return functional.binary_cross_entropy_with_logits(logits, passes, pos_weight=torch.tensor(6.0))
 
-    _fit(
-        "Training the gate",
-        gate,
-        samples.features,
-        pictures,
-        passes * len(chosen),
-        lambda: random.permutation(chosen),
-        loss,
-    )
+    _fit("Training the gate", gate, GATE_PASSES * len(chosen), lambda: random.permutation(chosen), loss)
     return gate
 
 
-def _train_judge(samples: Samples, pictures: Sequence[Picture], random: np.random.Generator) -> Judge:
-    judge, errors = Judge(pictures), np.ones(len(samples.classes), np.float32)
+def _train_judge(samples: Samples, method: Voting, random: np.random.Generator) -> Judge:
+    judge, errors = Judge(method.pictures), np.ones(len(samples.classes), np.float32)
+    across, down = SHIFTS[method.job]
 
     def next_pass() -> Array:
         return random.permutation(np.flatnonzero(random.random(len(errors)) < EASY_SHARE + 30 * errors))
 
-    def loss(rows: Array, answers: torch.Tensor, mirror: bool) -> torch.Tensor:
-        classes = torch.from_numpy(samples.classes[rows])
+    def loss(rows: Array, mirror: bool) -> torch.Tensor:
+        features, offsets = samples.features[rows], samples.offsets[rows]
+        for part in range(0, BATCH, BATCH // 8):
+            right, group = (
+                2 * method.pictures[0].spacing * random.integers(-across, across + 1),
+                slice(part, part + BATCH // 8),
+            )
+            shifted(features[group], method.pictures, right, int(random.integers(-down, down + 1)))
+            offsets[group, 0] += right
+        answers, classes = _answers(judge, features, mirror), torch.from_numpy(samples.classes[rows])
         wanted, sure = (classes == PERSON).float(), classes != UNSURE
         errors[rows] = ((answers[:, 0].detach().sigmoid() - wanted).abs() * sure).numpy()
         wrong = functional.binary_cross_entropy_with_logits(answers[:, 0], wanted, reduction="none") * sure
-        offsets = torch.from_numpy(samples.offsets[rows]) * torch.tensor([-1 if mirror else 1, 1, 1]) / OFFSET_UNIT_M
-        astray = functional.smooth_l1_loss(answers[:, 1:], offsets.nan_to_num(), reduction="none", beta=0.2)
-        return (wrong + 0.3 * (astray * offsets.isfinite()).sum(dim=1)).mean()
+        places = torch.from_numpy(offsets) * torch.tensor([-1 if mirror else 1, 1, 1]) / OFFSET_UNIT_M
+        astray = functional.smooth_l1_loss(answers[:, 1:], places.nan_to_num(), reduction="none", beta=0.2)
+        return (wrong + 0.3 * (astray * places.isfinite()).sum(dim=1)).mean()
 
-    _fit("Training the judge", judge, samples.features, pictures, JUDGE_PASSES * len(errors), next_pass, loss)
+    _fit("Training the judge", judge, JUDGE_PASSES * len(errors), next_pass, loss)
     return judge
 
 
 def _fit(
     title: str,
     net: torch.nn.Module,
-    features: Array,
-    pictures: Sequence[Picture],
     rows_to_see: int,
     next_pass: Callable[[], Array],
-    loss: Callable[[Array, torch.Tensor, bool], torch.Tensor],
+    loss: Callable[[Array, bool], torch.Tensor],
 ) -> None:
     steps, waiting = max(rows_to_see // BATCH, MIN_STEPS), np.empty(0, np.int64)
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.08, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
+    optimiser = Optimiser(net, PRECISION)
     for step in counted(range(steps), title, steps):
         while len(waiting) < BATCH:
             waiting = np.concatenate([waiting, next_pass()])
-        rows, waiting, mirror = waiting[:BATCH], waiting[BATCH:], step % 2 == 1
-        batch = torch.from_numpy(features[rows])
-        answers = _answers(net, mirrored(batch, pictures) if mirror else batch)
-        optimiser.zero_grad()
-        loss(rows, answers, mirror).backward()
-        optimiser.step()
-        schedule.step()
+        net.zero_grad()
+        loss(waiting[:BATCH], step % 2 == 1).backward()
+        optimiser.step(step / steps)
+        waiting = waiting[BATCH:]
     net.eval()
 
 
-def _answers(net: torch.nn.Module, features: torch.Tensor) -> torch.Tensor:
+def _answers(net: Gate | Judge, features: Array, mirror: bool = False) -> torch.Tensor:
+    batch = torch.from_numpy(features)
     with torch.autocast("cpu", torch.bfloat16, enabled=PRECISION is torch.bfloat16):
-        return net(features.to(PRECISION)).float()
+        return net((mirrored(batch, net.pictures) if mirror else batch).to(PRECISION)).float()
 
 
-def _logits(net: torch.nn.Module, features: Array) -> Array:
+def _logits(net: Gate | Judge, features: Array) -> Array:
     with torch.no_grad():
-        return torch.cat([_answers(net, part)[:, 0] for part in torch.from_numpy(features).split(BATCH)]).numpy()
+        parts = [_answers(net, features[start : start + BATCH])[:, 0] for start in range(0, len(features), BATCH)]
+        return torch.cat(parts).numpy()

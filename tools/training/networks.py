@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+import numpy as np
 import torch
 from torch import nn
 
+from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.patches import CHANNELS, NUMBERS, QUARTERS, Picture
 
 SCALE = 1 / 64  # from the features' integers
@@ -34,11 +36,22 @@ def mirrored(features: torch.Tensor, pictures: Sequence[Picture]) -> torch.Tenso
     return torch.cat(parts, dim=1)
 
 
+def shifted(features: Array, pictures: Sequence[Picture], right: float, down: int) -> None:
+    """Move each picture, in place, by some metres to the right and some rows down. Its edges repeat."""
+    for picture, (start, end) in zip(pictures, spans(pictures), strict=True):
+        image = features[:, start:end].reshape(len(features), *half_shape(picture))
+        for axis, step in ((3, round(right / (2 * picture.spacing))), (2, down)):
+            lines = np.moveaxis(image, axis, 0)[:: 1 if step > 0 else -1]
+            if step:
+                lines[abs(step) :] = lines[: -abs(step)].copy()
+
+
 class Gate(nn.Module):
     """Sees the numbers and the first quarter of each picture."""
 
     def __init__(self, pictures: Sequence[Picture]) -> None:
         super().__init__()
+        self.pictures = pictures
         self.spans = [(0, NUMBERS)] + [(start, start + (end - start) // QUARTERS) for start, end in spans(pictures)]
         self.dense = _dense(sum(end - start for start, end in self.spans), 64, 32, 1)
 

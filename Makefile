@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint test-install test-nets compare-pcl models
+
+demo: .venv/plain.installed
+	$(BIN)/depthwatch demo
+
+test: .venv/dev.installed /usr/sbin/mosquitto
+	$(BIN)/pytest
+
+# mypy cannot follow an editable install, so it gets the package as a folder of links.
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typecheck/depthwatch
+	for part in pipeline models daemon tools; do ln -sfn ../../../$$part build/typecheck/depthwatch/$$part; done
+	MYPYPATH=build/typecheck $(BIN)/mypy -p depthwatch
+	PYTHONPATH=build/typecheck $(BIN)/lint-imports
+
+test-install: .venv/dev.installed
+	$(BIN)/pytest -m install
+
+test-nets: .venv/dev.installed .venv/nets.installed
+	$(BIN)/pytest -m nets
+
+# Needs Debian's libpcl-dev and g++.
+compare-pcl: .venv/dev.installed
+	$(BIN)/python -m tests.pcl.compare
+
+include models/rebuild.mk
+
+# Debian leaves pip out of a new environment unless python3-venv is installed. Its wheel can be had without root.
+$(BIN)/pip:
+	$(PYTHON) -m venv --without-pip .venv
+	$(BIN)/python -m ensurepip --default-pip || (cd .venv && apt-get download python3-pip-whl \
+		&& dpkg -x python3-pip-whl*.deb debian && wheel=$$(echo debian/usr/share/python-wheels/pip-*.whl) \
+		&& bin/python $$wheel/pip install $$wheel)
+
+.venv/%.installed: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(filter plain,$*),,[$*])'
+	touch $@
+
+/usr/sbin/mosquitto:
+	$(SUDO) apt-get update -qq
+	$(SUDO) apt-get install -qq --no-install-recommends mosquitto

@@ -1,0 +1,89 @@
+"""A real mosquitto on loopback, and the real daemon."""
+
+import getpass
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from tests.command import DEPTHWATCH, eventually, json_lines
+
+
+class Mosquitto:
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            self.port = spare.getsockname()[1]
+        self.folder, self.process, self.clients = folder, None, []
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+
+    def start(self, settings="allow_anonymous true"):
+        config = self.folder / "mosquitto.conf"
+        config.write_text(f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{settings}\n")
+        self.process = subprocess.Popen([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", config])
+        eventually(self._listens, 10)
+
+    def subscribe(self, prepare=lambda client: None):
+        """A list that grows by the (topic, text) of each message."""
+        client, messages, subscribed = Client(CallbackAPIVersion.VERSION2), [], []
+        client.on_message = lambda _client, _data, message: messages.append((message.topic, message.payload.decode()))
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        prepare(client)
+        client.connect("127.0.0.1", self.port)
+        client.subscribe("depthwatch/#", qos=1)
+        client.loop_start()
+        self.clients.append(client)
+        eventually(lambda: subscribed, 10)
+        return messages
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    broker = Mosquitto(tmp_path)
+    yield broker
+    for client in broker.clients:
+        client.disconnect()
+    if broker.process:
+        broker.process.kill()
+        broker.process.wait()
+
+
+class Daemon:
+    def __init__(self, folder):
+        self.site, self.log, self.errors = folder / "site.toml", folder / "events.jsonl", folder / "stderr"
+        self.process = None
+
+    def start(self, sources, *options, loop=False, mqtt=""):
+        cameras = (f'[cameras.{path.name}]\nsource = "{path}"\nloop = {str(loop).lower()}\n' for path in sources)
+        self.site.write_text(
+            f'name = "test"\n{"".join(cameras)}[log]\npath = "events.jsonl"\n{mqtt and "[mqtt]"}\n{mqtt}'
+        )
+        with self.errors.open("w") as errors:
+            self.process = subprocess.Popen([DEPTHWATCH, "run", self.site, *options], stderr=errors)
+
+    def events(self, kind=None):
+        text = self.log.read_text().rpartition("\n")[0] if self.log.exists() else ""
+        return [event for event in json_lines(text) if kind in (None, event["type"])]
+
+    def children(self):
+        """Process numbers, by camera name. The analysis has an empty name."""
+        numbers = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
+        lines = {int(number): Path(f"/proc/{number}/cmdline").read_text().split("\0") for number in numbers}
+        return {words[-2]: number for number, words in lines.items() if len(words) > 2}
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    running = Daemon(tmp_path)
+    yield running
+    if running.process:
+        running.process.kill()
+        running.process.wait()
+        print(running.errors.read_text())

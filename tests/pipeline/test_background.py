@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from tests.scenes import analysis_with, assert_found_at, box, lying, shoot, standing
+
+
+def play(analysis, things, start, seconds):
+    """A frame a second. Returns the last findings."""
+    frames = [shoot(things, t) for t in range(7)]
+    for t in range(start, start + seconds):
+        findings = analysis.update(t, {"a": frames[t % 7]._replace(t=t)})
+    return findings
+
+
+def foreground_share(analysis, t):
+    view = analysis.views(t)["a"]
+    return np.mean(view.foreground[view.depth > 0])
+
+
+@pytest.mark.parametrize("model", ["heads", "carvalho"])
+def test_someone_who_stands_for_twenty_minutes_does_not_fade(model):
+    analysis = analysis_with(model)
+    play(analysis, [], 0, 3)
+    play(analysis, standing(3, 0), 3, 2)
+    at_first = foreground_share(analysis, 4)
+    assert_found_at(play(analysis, standing(3, 0), 5, 1200)["people"], [(3, 0)])
+    assert foreground_share(analysis, 1204) > 0.9 * at_first > 0.01
+
+
+def test_someone_who_lies_for_twenty_minutes_does_not_fade():
+    analysis = analysis_with("mounds")
+    play(analysis, [], 0, 3)
+    assert_found_at(play(analysis, lying(3, 0), 3, 1200)["fallen"], [(3, 0)], 0.6)
+
+
+def test_moved_furniture_is_absorbed():
+    analysis = analysis_with("heads")
+    play(analysis, box((3, 1, 0.4), (0.6, 1, 0.8)), 0, 5)
+    moved = box((3, -0.7, 0.4), (0.6, 1, 0.8))
+    play(analysis, moved, 5, 5)
+    assert foreground_share(analysis, 9) > 0.04
+    play(analysis, moved, 10, 180)
+    assert foreground_share(analysis, 189) < 0.01
+
+
+def test_no_empty_scene_is_needed():
+    analysis = analysis_with("carvalho")
+    play(analysis, standing(3, 0), 0, 2)
+    assert_found_at(play(analysis, standing(3, 1), 2, 3)["people"], [(3, 1)])
+    assert_found_at(play(analysis, standing(3, 0), 5, 1)["people"], [(3, 0)])

@@ -1,0 +1,32 @@
+"""Floors for the accuracy on real frames, by the shared scorer. docs/accuracy.md has the figures themselves."""
+
+import json
+import subprocess
+import sys
+
+from tests.command import DEPTHWATCH
+
+
+def score(real, group, *options):
+    command = [
+        sys.executable,
+        real.parent / "tools/score.py",
+        real / group,
+        "--json",
+        "--run",
+        f"{DEPTHWATCH} detect {{}}",
+    ]
+    return json.loads(subprocess.check_output([*command, *options]))
+
+
+def test_the_defaults(real):
+    people, fallen = score(real, ".").values()
+    assert people["all"]["f"] >= 0.99
+    assert min(row["f"] for row in people.values() if row["to_find"]) >= 0.98
+    assert people["rooms"]["false_per_100"] <= 0.5
+    assert fallen["all"]["f"] >= 0.985 and fallen["all"]["recall"] >= 0.95
+    assert fallen["all"]["recordings_found"] == 18
+
+
+def test_two_cameras_together(real):
+    assert score(real, "corridor", "--together")["people"]["all"]["f"] >= 0.98

@@ -1,0 +1,1 @@
+"""Scores models, repeats the papers' comparisons, and writes reports."""
