@@ -21,7 +21,7 @@ PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 def _plain_name(name: str) -> str:
     if not (name.isprintable() and re.fullmatch(r"[^/+#\s]([^/+#]{0,62}[^/+#\s])?", name)):
-        raise ValueError(f"expected 1 to 64 characters, with no / + # and no space at either end, got {name!r:.40}")
+        raise ValueError(f"expected 1 to 64 visible characters, with no / + # or outer spaces, got {name!r:.40}")
     return name
 
 

@@ -14,6 +14,6 @@ model-heads:
 model-mounds:
 	$(TRAIN) --job fallen --classifier net --rooms 9000 --set threshold=0.85
 model-carvalho:
-	$(TRAIN) --job people --descriptor f4 --classifier forest --rooms 1000
+	$(TRAIN) --job people --descriptor f4 --classifier forest --rooms 400 --set threshold=0.55
 model-volkhardt:
-	$(TRAIN) --job fallen --descriptor hlsn --classifier poly-svm --rooms 1000
+	$(TRAIN) --job fallen --descriptor hlsn --classifier poly-svm --rooms 400 --set threshold=0.35

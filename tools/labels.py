@@ -22,7 +22,7 @@ class Label(BaseModel):
     Someone `faint` must be found, but shows too poorly for a model to learn from.
     """
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     x: float
     y: float
@@ -64,6 +64,8 @@ def read_labels(recording: Recording) -> dict[int, FrameLabels]:
         if "frame" not in entry.model_fields_set or entry.frame in labels or entry.frame >= len(recording.times):
             raise InputError(f"{where}: expected a frame number below {len(recording.times)} that no other line has")
         labels[entry.frame] = entry
+    if not labels:
+        raise InputError(f"{path}: labels no frames")
     return labels
 
 

@@ -82,7 +82,10 @@ def _mark(pen: ImageDraw.ImageDraw, job: Job, x: float, y: float, radius: float)
 
 def _depth_view(name: str, view: View, findings: Mapping[Job, Finding], width: int, height: int) -> Image.Image:
     rows, columns = view.depth.shape
-    zoom, pixels = min(width / columns, height / rows), _shades(1 - view.depth / (MAX_RANGE_M + 1.5))
+    (v, u), (fx, fy, cx, cy), (right, down, ahead, lens_height) = np.indices((rows, columns)), view.lens, view.pose[2]
+    # By range alone, a body on the floor would have the floor's shade.
+    clear = np.clip((lens_height + view.depth * (right * (u - cx) / fx + down * (v - cy) / fy + ahead)) / 0.25, 0, 1)
+    zoom, pixels = min(width / columns, height / rows), _shades((0.4 + clear) * (1 - view.depth / (MAX_RANGE_M + 1.5)))
     pixels[view.depth == 0] = PAPER
     image = Image.fromarray(pixels).resize((round(columns * zoom), round(rows * zoom)))
     pen = ImageDraw.Draw(image)
@@ -111,7 +114,7 @@ def _top_view(views: list[View], findings: Mapping[Job, Finding]) -> Image.Image
     heights = np.full((SIDE // 2, SIDE // 2), -1.0)
     columns, rows = (place(points[:, :2]) / 2).astype(int).clip(0, SIDE // 2 - 1).T
     np.maximum.at(heights, (rows, columns), points[:, 2])
-    pixels = _shades(heights / 1.9)
+    pixels = _shades(np.sqrt(np.maximum(heights - 0.04, 0) / 1.9))
     pixels[heights == -1] = PAPER
     image = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.NEAREST)
     pen, step = ImageDraw.Draw(image, "RGBA"), math.ceil(span / 20)

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from depthwatch.pipeline.frames import Array, Detection
-from depthwatch.pipeline.grid import Grid, grid_over, overlapping_groups
+from depthwatch.pipeline.grid import Grid, grid_over, occupy, overlapping_groups
 from depthwatch.pipeline.kernel import bit_range, count_bits, highest_bit, kernel
 from depthwatch.pipeline.method import Candidates, Method
 from depthwatch.pipeline.people.esf import ESF_WIDTH, esf
@@ -61,8 +61,7 @@ class Boxes(Method):
         voxels = voxelise(views, grid, True, self.scratch)
         high = np.flatnonzero(voxels.tops >= settings.min_head_height)
         highest_first = high[np.argsort(-voxels.tops[high], kind="stable")]
-        left = self.scratch.array("left", len(voxels.words), np.int64)
-        left[:] = voxels.words
+        left = _clear_of(voxels.words, self._background(views, grid), grid.columns)
         places, features, columns = cut_boxes(voxels, grid, highest_first, settings.min_support, left)
         subset = SUBSETS[self.descriptor]
         if subset.stop > F4_END:
@@ -72,6 +71,14 @@ class Boxes(Method):
             shapes = np.array([esf(cloud) for cloud in self._clouds(views, columns, len(left))], np.float32)
             features = np.hstack([features, shapes.reshape(-1, ESF_WIDTH)])
         return Candidates(places, np.ascontiguousarray(features[:, subset]), np.arange(len(places)))
+
+    def _background(self, views: Sequence[View], grid: Grid) -> Array:
+        words = self.scratch.zeros("background", grid.rows * grid.columns, np.int64)
+        for view in views:
+            if view.has_background:
+                keys = self.scratch.array("background keys", view.depth.size, np.int32)
+                occupy(view._replace(foreground=~view.foreground), grid, True, 2, keys, words)
+        return words
 
     def _clouds(self, views: Sequence[View], columns: Array, cells: int) -> list[Array]:
         """The points in each box."""
@@ -85,6 +92,18 @@ class Boxes(Method):
     def decide(self, candidates: Candidates, outputs: Array) -> list[Detection]:
         rows = np.column_stack([candidates.places, outputs])[outputs[:, 0] >= self.settings.threshold]
         return [Detection(*row) for row in rows.tolist()]
+
+
+@kernel
+def _clear_of(words: Array, background: Array, columns: int) -> Array:
+    """A surface that seldom answers leaves specks of foreground in and beside voxels of the background. Drop them."""
+    left = np.zeros_like(words)
+    for cell in np.flatnonzero(words):
+        near = background[cell] | background[cell] << 1 | background[cell] >> 1
+        for step in (-columns, -1, 1, columns):
+            near |= background[cell + step]
+        left[cell] = words[cell] & ~near
+    return left
 
 
 @kernel

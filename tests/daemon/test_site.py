@@ -23,7 +23,7 @@ def site_file(folder, text):
         (SITE + '[mqtt]\nurl = "broker:1883"', "mqtt.url: expected mqtt://HOST[:PORT]"),
         (SITE + '[mqtt]\nurl = "mqtt://localhost:99999"', "mqtt.url"),
         (SITE + "[log]", "log.path: is missing"),
-        (SITE.replace("gate", "a/#"), "name: expected 1 to 64 characters, with no / + #"),
+        (SITE.replace("gate", "a/#"), "name: expected 1 to 64 visible characters, with no / + #"),
         (SITE.replace("west", "c:\\new"), "write / in place of a backslash"),
         ('name = "gate"', "cameras: is missing"),
         ("name = gate", "not valid TOML"),

@@ -43,6 +43,20 @@ def test_moved_furniture_is_absorbed():
     assert foreground_share(analysis, 189) < 0.01
 
 
+def test_a_wall_that_seldom_answers_is_not_a_person():
+    analysis, random = analysis_with("carvalho"), np.random.default_rng(0)
+    for t in range(6):
+        frame = shoot(box((4.5, 0, 0.9), (0.1, 0.5, 1.8)), t)
+        frame.depth[np.kron(random.random((60, 80)) < 0.5, np.ones((4, 4), bool))] = 0
+        assert not analysis.update(t, {"a": frame})["people"].detections
+
+
+def test_someone_found_at_start_up_is_not_judged_by_a_background_that_holds_them():
+    analysis = analysis_with("heads")
+    scores = [analysis.update(t, {"a": shoot(standing(4.5, 0))})["people"].detections[0].score for t in range(3)]
+    assert scores[0] == scores[1] == scores[2]
+
+
 def test_no_empty_scene_is_needed():
     analysis = analysis_with("carvalho")
     play(analysis, standing(3, 0), 0, 2)

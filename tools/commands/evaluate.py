@@ -9,7 +9,7 @@ import typer
 from depthwatch.pipeline.errors import InputError
 from depthwatch.tools.commands.options import Assets, Labelled, Models, Only, Overrides, Seed, parse_overrides
 
-TRIAL_ROOMS, COMPARISON_ROOMS = 200, 800
+ROOMS = {None: 200, "carvalho": 200, "volkhardt": 400}
 
 
 class Paper(StrEnum):
@@ -30,12 +30,15 @@ def evaluate(
     compare: Annotated[Paper | None, typer.Option(help="Train and compare all of this paper's methods.")] = None,
     rooms: Annotated[
         int | None,
-        typer.Option(min=1, max=5000, metavar="N", help="Simulated rooms. Without recordings: 200, or 800 to compare."),
+        typer.Option(min=1, max=5000, metavar="N", help="Simulated rooms. Without recordings: 200; volkhardt 400."),
     ] = None,
     assets: Assets = None,
     seed: Seed = 0,
 ) -> None:
-    """Score models on labelled recordings or in simulation, or repeat a paper's comparison."""
+    """Score models, or repeat a paper's comparison.
+
+    Without recordings it uses simulated scenes.
+    """
     from depthwatch.tools.extras import require
 
     require("train", "evaluation")
@@ -52,7 +55,7 @@ def evaluate(
         raise InputError("--compare trains its own models, and takes only recordings, --rooms, --assets and --seed")
     if (together or stills) and not recordings:
         raise InputError("--together and --stills need recordings")
-    rooms = rooms or (0 if recordings else COMPARISON_ROOMS if compare else TRIAL_ROOMS)
+    rooms = rooms or (0 if recordings else ROOMS[compare])
     if compare:
         lesson = Lesson([Source(folder) for folder in recordings], rooms, assets, seed)
         title = f"{compare.title()}'s comparison"

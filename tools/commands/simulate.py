@@ -25,7 +25,7 @@ def simulate(
     seed: Seed = 0,
     assets: Assets = None,
 ) -> None:
-    """Write labelled recordings of a simulated site, and its site file."""
+    """Write labelled recordings of a simulated site."""
     from depthwatch.tools.simulation import write_scene
 
     write_scene(scene.value, frames, seed, assets or [], output)

@@ -19,7 +19,7 @@ from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import PERSON, Samples, drawn, label, labelled_views
 
 CLASSIFIERS = ("linear-svm", "rbf-svm", "forest")
-MAX_PEOPLE = 2000
+MAX_PEOPLE = 1000
 KINDS = ("not a person", "complete", "waist up", "shoulders up")
 WAIST, SHOULDERS = 0.35, 0.65  # shares of a person's height: where what is seen of them starts
 # The paper's Table 1, then its Table 2.

@@ -23,7 +23,7 @@ from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import PERSON, UNSURE, Samples, drawn, label, labelled_views, require_frames
 from depthwatch.tools.training.sweeps import VOLKHARDT
 
-MAX_PERSON_LAYERS = 2000
+MAX_PERSON_LAYERS = 1000
 COUNTS = range(1, 9)  # of positive layers that make an object a person
 OBJECT_COLUMNS = ["parameters", "layers needed", "precision", "recall", "F0.5", "average precision"]
 PAPER: dict[str, list[Cell]] = {
