@@ -10,9 +10,9 @@ models: $(MODEL_TARGETS)
 $(MODEL_TARGETS): .venv/nets.installed
 
 model-heads:
-	$(TRAIN) --job people --classifier net --rooms 9000 --set threshold=0.85
+	$(TRAIN) --job people --classifier net --rooms 6500 --set threshold=0.82
 model-mounds:
-	$(TRAIN) --job fallen --classifier net --rooms 9000 --set threshold=0.85
+	$(TRAIN) --job fallen --classifier net --rooms 7500 --set threshold=0.85
 model-carvalho:
 	$(TRAIN) --job people --descriptor f4 --classifier forest --rooms 400 --set threshold=0.55
 model-volkhardt:

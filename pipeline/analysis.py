@@ -75,10 +75,12 @@ class Analysis:
             if name in self._feeds and (view := self._feeds[name].view(t, detector.method.needs_background)):
                 views[name] = view
         sightings, threshold = detector.sightings(list(views.values())), detector.method.settings.threshold
-        if job == "fallen" and any(view.has_background for view in views.values()):
-            believed = self._lead_up.believed(t, upright, sightings, threshold)
-        else:
+        if all(view.moves for view in views.values()):
             believed = [sighting for sighting in sightings if sighting.score >= threshold]
+        elif job == "people":
+            believed = self._lead_up.upright(t, sightings, threshold)
+        else:
+            believed = self._lead_up.fallen(t, upright, sightings, threshold)
         detections = []
         for person in believed:
             cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))

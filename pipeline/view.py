@@ -29,6 +29,7 @@ class View(NamedTuple):
     pose: Array
     has_background: bool
     found: Array
+    moves: bool
 
 
 def working_strides(camera: Camera) -> tuple[int, int]:
@@ -41,7 +42,9 @@ def blank_view(camera: Camera) -> View:
     shape = math.ceil(camera.height / down), math.ceil(camera.width / across)
     lens = np.array([camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down], np.float32)
     pose, nobody = np.eye(3, 4, dtype=np.float32), np.empty((0, 3), np.float32)
-    return View(np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, pose, False, nobody)
+    return View(
+        np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, pose, False, nobody, camera.mount == "moving"
+    )
 
 
 @kernel

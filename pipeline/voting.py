@@ -16,6 +16,7 @@ from depthwatch.pipeline.patches import NUMBERS, Picture
 from depthwatch.pipeline.view import View
 
 DOUBT = 0.5  # of the threshold: a sighting that is this good counts if another camera, or the lead-up, backs it
+SURE_RANGE_M = 3.0  # for a moving camera, a sighting's odds fall by a factor of e with each metre beyond this
 
 
 class Voting(Method):
@@ -42,6 +43,10 @@ class Voting(Method):
         return [Detection(*row) for row in rows.tolist()]
 
     def join(self, groups: list[list[View]], found: list[list[Detection]]) -> list[Detection]:
+        found = [
+            [_doubted(view, each) for each in seen] if view.moves else seen
+            for (view,), seen in zip(groups, found, strict=True)
+        ]
         detections = super().join(groups, found)
         if sum(map(bool, found)) > 1:
             sightings = np.array([detection[:4] for detection in detections])
@@ -51,28 +56,35 @@ class Voting(Method):
         return detections
 
 
+def _doubted(view: View, sighting: Detection) -> Detection:
+    """A robot sees many far shapes, each once and without a background, and it can go closer."""
+    excess = max(math.dist(sighting[:3], view.pose[:, 3]) - SURE_RANGE_M, 0)
+    return sighting._replace(score=sighting.score / (sighting.score + (1 - sighting.score) * math.exp(excess)))
+
+
 @kernel
 def count_votes(places: Array, outputs: Array, min_score: float, apart: float) -> Array:
     """Rows of x, y, height and score: the best vote for each person, moved to the mean of the votes for them."""
-    sums, best, found = np.zeros((len(places), 4)), np.empty((len(places), 3)), 0
+    sums, best, found = np.zeros((len(places), 4)), np.empty((len(places), 4)), 0
     for i in np.argsort(-outputs[:, 0]):
         score, right, beyond, above = outputs[i, 0], outputs[i, 1], outputs[i, 2], outputs[i, 3]
         if score < min_score:
             break
         x = places[i, 0] + right * places[i, 4] + beyond * places[i, 3]
         y = places[i, 1] - right * places[i, 3] + beyond * places[i, 4]
-        person, nearest = found, apart
+        z, person, nearest = places[i, 2] + above, found, apart
         for other in range(found):
-            gap = math.hypot(x - best[other, 0], y - best[other, 1])
+            # Height counts too, so that a child who holds on to an adult stays a person of their own.
+            gap = math.hypot(math.hypot(x - best[other, 0], y - best[other, 1]), (z - best[other, 2]) / 2)
             if gap < nearest:
                 person, nearest = other, gap
         if person == found:
-            best[found, 0], best[found, 1], best[found, 2] = x, y, score
+            best[found, 0], best[found, 1], best[found, 2], best[found, 3] = x, y, z, score
             found += 1
-        for column, value in enumerate((x, y, places[i, 2] + above, np.float32(1))):
+        for column, value in enumerate((x, y, z, np.float32(1))):
             sums[person, column] += score * value
     for person in range(found):
         for column in range(3):
             sums[person, column] /= sums[person, 3]
-        sums[person, 3] = best[person, 2]
+        sums[person, 3] = best[person, 3]
     return sums[:found]

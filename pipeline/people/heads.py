@@ -30,7 +30,7 @@ OFFSETS = PATCH.offsets()
 class Heads(Voting):
     job = "people"
     pictures = (PATCH,)
-    apart, apart_between_views = 0.28, 0.45
+    apart, apart_between_views = 0.38, 0.45
     settings: HeadSettings
 
     def describe(self, views: Sequence[View]) -> Candidates:

@@ -35,9 +35,20 @@ def test_presence_ignores_a_flicker_but_not_blindness():
     assert [presence.count for i, count in enumerate(counts) if presence.update(i / 10, count)] == [2, 4, None, 4]
 
 
+def test_a_doubtful_head_is_believed_for_a_while_where_someone_stood():
+    lead_up, instants = LeadUp(), [(0, [at(2)]), (1, [at(2.3, 0.5), at(4, 0.5)]), (4, [at(2, 0.5)]), (6, [at(2, 0.5)])]
+    assert [[found.x for found in lead_up.upright(*instant, 0.8)] for instant in instants] == [[2], [2.3], [2], []]
+
+
+def test_a_doubtful_shape_is_not_believed_where_someone_has_just_walked_on():
+    lead_up = LeadUp()
+    lead_up.upright(0, [at(2)], 0.8)
+    assert lead_up.upright(0.1, [at(2.1), at(1.6, 0.5)], 0.8) == [at(2.1)]
+
+
 def believed(*instants):
     lead_up = LeadUp()
-    return [len(lead_up.believed(t, upright, low, 0.8)) for t, upright, low in instants]
+    return [len(lead_up.fallen(t, upright, low, 0.8)) for t, upright, low in instants]
 
 
 def test_a_doubtful_body_is_believed_where_someone_went_down():
