@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from depthwatch.pipeline.frames import Array, Detection
 MEMORY_S = 5.0
 STEP_M = 0.7  # someone upright who is this near to where they were has not vanished
 ELBOW_M = 0.45  # a sighting that is this near to a sure one is the same person
+NEARLY = 0.88  # of the threshold. People also vanish when they crouch, or lie down on a bed.
 REACH_M = 1.2  # from where someone stood to where they lie
 
 
 class LeadUp:
     def __init__(self) -> None:
         # Rows of x, y and time.
-        self._sure = self._upright = self._traces = np.empty((0, 3))
+        self._sure = self._upright = self._vanished = self._lay = np.empty((0, 3))
 
     def upright(self, t: float, sightings: Sequence[Detection], threshold: float) -> list[Detection]:
         """Those that reach the threshold, or stand where someone did who is not otherwise accounted for."""
@@ -34,15 +36,22 @@ class LeadUp:
         self, t: float, upright: Sequence[Detection], low: Sequence[Detection], threshold: float
     ) -> list[Detection]:
         """Those of the `low` sightings that reach the threshold, or lie on a trace."""
-        before, self._upright = self._upright, _rows(upright, t)
-        traces = np.vstack([self._traces, before[~_near(before, self._upright, STEP_M)]])
+        before, self._upright, places = self._upright, _rows(upright, t), _rows(low, t)
+        vanished = np.vstack([self._vanished, before[~_near(before, self._upright, STEP_M)]])
         # Whoever stands there again has got up, and what stays on the floor is their bag.
-        traces = traces[(traces[:, 2] >= t - MEMORY_S) & ~_near(traces, self._upright, STEP_M)]
-        expected = _near(_rows(low, t), traces, REACH_M)
-        fallen = [found for found, traced in zip(low, expected, strict=True) if traced or found.score >= threshold]
-        lying = _rows(fallen, t)
-        self._traces = np.vstack([traces[~_near(traces, lying, REACH_M)], lying])
-        return fallen
+        vanished, lay = (
+            traces[(traces[:, 2] >= t - MEMORY_S) & ~_near(traces, self._upright, STEP_M)]
+            for traces in (vanished, self._lay)
+        )
+        scores = np.array([found.score for found in low])
+        sure = scores >= threshold
+        nearly = _near(places, vanished, REACH_M) & (scores >= NEARLY * threshold)
+        self._vanished, self._lay = _renewed(vanished, places[nearly]), _renewed(lay, places[sure])
+        return list(compress(low, sure | nearly | _near(places, lay, REACH_M)))
+
+
+def _renewed(traces: Array, fresh: Array) -> Array:
+    return np.vstack([traces[~_near(traces, fresh, REACH_M)], fresh])
 
 
 def _rows(detections: Sequence[Detection], t: float) -> Array:

@@ -52,13 +52,18 @@ def believed(*instants):
 
 
 def test_a_doubtful_body_is_believed_where_someone_went_down():
-    assert believed((0, [at(2)], []), (1, [], []), *((t, [], [at(2.8, 0.5)]) for t in (2, 6, 10))) == [0, 0, 1, 1, 1]
+    assert believed((0, [at(2)], []), (1, [], []), *((t, [], [at(2.8, 0.75)]) for t in (2, 6, 10))) == [0, 0, 1, 1, 1]
 
 
 def test_a_doubtful_shape_is_not_believed_elsewhere_or_later():
-    assert believed((0, [at(2)], []), (1, [], [at(4, 0.5)]), (9, [], [at(2, 0.5)])) == [0, 0, 0]
+    assert believed((0, [at(2)], []), (1, [], [at(4, 0.75)]), (9, [], [at(2, 0.75)])) == [0, 0, 0]
+
+
+def test_a_poor_sighting_is_believed_only_after_a_sure_one():
+    poor = [at(2, 0.5)]
+    assert believed((0, [at(2)], []), (1, [], poor), (2, [], [at(2)]), (3, [], poor), (8, [], poor)) == [0, 0, 1, 1, 0]
 
 
 def test_a_bag_that_someone_put_down_is_not_a_body():
-    bag = [at(2.5, 0.5)]
+    bag = [at(2.5, 0.75)]
     assert believed((0, [at(2)], []), (1, [], bag), (2, [at(2)], bag), (3, [at(1.4)], bag))[2:] == [0, 0]
