@@ -14,6 +14,6 @@ model-heads:
 model-mounds:
 	$(TRAIN) --job fallen --classifier net --rooms 7500 --set threshold=0.85
 model-carvalho:
-	$(TRAIN) --job people --descriptor f4 --classifier forest --rooms 400 --set threshold=0.55
+	$(TRAIN) --job people --descriptor f1 --classifier forest --rooms 400
 model-volkhardt:
 	$(TRAIN) --job fallen --descriptor hlsn --classifier poly-svm --rooms 400 --set threshold=0.35

@@ -99,7 +99,7 @@ def compare(lesson: Lesson) -> Iterator[Part]:
     note = "To classify one object with onnxruntime, on one thread. The paper's hlsn: 0.178 (SVM), 20.16 (forest)."
     yield Table("Milliseconds per object", note, list(WIDTHS), times)
     swept = {
-        f"{c}, {name}": [1 - results[d, c].fitted.losses.get(name, 1) or None for d in WIDTHS]
+        f"{c}, {name}": [1 - results[d, c].fitted.losses.get(name, 1.0) for d in WIDTHS]
         for c in VOLKHARDT
         for name in results["hlsn", c].fitted.losses
     }

@@ -19,7 +19,7 @@ from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import samples_of
 from depthwatch.tools.training.sweeps import VOLKHARDT
 
-PAPERS = {"people": ("f4", "forest"), "fallen": ("hlsn", "poly-svm")}
+PAPERS = {"people": ("f1", "forest"), "fallen": ("hlsn", "poly-svm")}
 
 
 def combine(

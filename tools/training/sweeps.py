@@ -39,7 +39,9 @@ def sweep(job: Job, classifier: str, seed: int) -> list[Any]:
 
 def parameters_of(estimator: Any) -> str:
     if isinstance(estimator, SVC):
-        return f"C {estimator.C:.2g}" + ("" if isinstance(estimator.gamma, str) else f", gamma {estimator.gamma:.2g}")
+        return f"C {float(f'{estimator.C:.2g}'):g}" + (
+            "" if isinstance(estimator.gamma, str) else f", gamma {estimator.gamma:.2g}"
+        )
     if isinstance(estimator, KNeighborsClassifier):
         return f"k {estimator.n_neighbors}"
     return f"{estimator.n_estimators} {'stumps' if isinstance(estimator, AdaBoostClassifier) else 'trees'}"
