@@ -41,7 +41,7 @@ def standing(x, y, heading=180):
 
 
 def lying(x, y, heading=80):
-    return act(_adult(), postures.lying(np.random.default_rng(5), _adult().body), np.array([x, y]), heading).things
+    return act(_adult(), postures.lying(np.random.default_rng(0), _adult().body), np.array([x, y]), heading).things
 
 
 def shoot(things=(), t=0.0, pose=ON_WALL, camera=CAMERA):
