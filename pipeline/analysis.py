@@ -65,6 +65,7 @@ class Analysis:
         rehearsal.update(1.0, dict.fromkeys("ab", Frame(1.0, depth, pose)))
         feed, person = rehearsal._feeds["a"], Detection(0.0, 0.0, 1.0, 1.0)
         feed.claim(person, 1.0)
+        rehearsal._lead_up.upright(1.0, [person._replace(score=0.0)], 1.0)
         if view := feed.view(1.0):
             for detector in self._detectors.values():
                 detector.method.join([[view], [view]], [[person], [person]])

@@ -13,6 +13,7 @@ from depthwatch.pipeline.frames import Array, Camera, Detection, Frame
 from depthwatch.pipeline.view import View, blank_view, clear_cylinder, sample, working_strides
 
 STALE_S = 2.5
+SURVEY_S = 1.0
 MIN_VALID_SHARE = 0.05
 MIN_SEEN_PIXELS = 12
 
@@ -24,7 +25,7 @@ class Feed:
         self._strides = working_strides(camera)
         self._background = Background(self._view.depth.shape)
         self._found_pose: Array | None = None
-        self._seen_at = -math.inf
+        self._seen_at = self._surveyed_at = -math.inf
         self._claims: dict[tuple[int, int], tuple[float, float, float, float]] = {}  # x, y, radius and time, by place
 
     def take(self, frame: Frame) -> None:
@@ -45,7 +46,9 @@ class Feed:
             learnt = self._background.update(frame.t, view.depth, view.foreground)
             self._claims = {place: claim for place, claim in self._claims.items() if frame.t - claim[3] <= STALE_S}
             found = np.array([claim[:3] for claim in self._claims.values()], np.float32).reshape(-1, 3)
-            self._view = view._replace(has_background=learnt, found=found)
+            surveyed = frame.t - self._surveyed_at >= SURVEY_S
+            self._surveyed_at = frame.t if surveyed else self._surveyed_at
+            self._view = view._replace(has_background=learnt, found=found, surveyed=surveyed)
         self._seen_at = frame.t
 
     def lose(self) -> None:

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from depthwatch.pipeline.frames import Array, Detection
+from depthwatch.pipeline.kernel import kernel
 
 MEMORY_S = 5.0
 STEP_M = 0.7  # someone upright who is this near to where they were has not vanished
@@ -25,8 +26,8 @@ class LeadUp:
         """Those that reach the threshold, or stand where someone did who is not otherwise accounted for."""
         sure = [found for found in sightings if found.score >= threshold]
         doubtful, places = [found for found in sightings if found.score < threshold], _rows(sure, t)
-        lost = self._sure[(self._sure[:, 2] >= t - MEMORY_S) & ~_near(self._sure, places, ELBOW_M)]
-        self._sure = np.vstack([lost, places])
+        lost = _missing(self._sure, places, t - MEMORY_S)
+        self._sure = np.concatenate([lost, places])
         if not doubtful:
             return sure
         expected = _near(_rows(doubtful, t), lost, STEP_M) & ~_near(_rows(doubtful, t), places, ELBOW_M)
@@ -55,8 +56,19 @@ def _renewed(traces: Array, fresh: Array) -> Array:
 
 
 def _rows(detections: Sequence[Detection], t: float) -> Array:
-    return np.array([(found.x, found.y, t) for found in detections]).reshape(-1, 3)
+    return np.array([(found.x, found.y, t) for found in detections], float).reshape(-1, 3)
 
 
+@kernel
+def _missing(before: Array, now: Array, since: float) -> Array:
+    """The recent places of `before` at which nobody is `now`."""
+    return before[(before[:, 2] >= since) & ~_near(before, now, ELBOW_M)]
+
+
+@kernel
 def _near(places: Array, others: Array, reach: float) -> Array:
-    return (np.hypot(places[:, :1] - others[:, 0], places[:, 1:2] - others[:, 1]) <= reach).any(axis=1)
+    near = np.zeros(len(places), np.bool_)
+    for i in range(len(places)):
+        for k in range(len(others)):
+            near[i] |= (places[i, 0] - others[k, 0]) ** 2 + (places[i, 1] - others[k, 1]) ** 2 <= reach**2
+    return near

@@ -20,7 +20,8 @@ Rays = tuple[Vector, Vector, Vector]
 class View(NamedTuple):
     """`lens` is fx, fy, cx, cy and `pose` is 3x4. Without a background, every reading is foreground.
 
-    `found` has a row of x, y and radius for each person who was found a moment ago.
+    `found` has a row of x, y and radius for each person who was found a moment ago. Unless the view is `surveyed`,
+    the rest of its background was searched so lately that it may be passed over.
     """
 
     depth: Array
@@ -30,6 +31,7 @@ class View(NamedTuple):
     has_background: bool
     found: Array
     moves: bool
+    surveyed: bool
 
 
 def working_strides(camera: Camera) -> tuple[int, int]:
@@ -42,9 +44,8 @@ def blank_view(camera: Camera) -> View:
     shape = math.ceil(camera.height / down), math.ceil(camera.width / across)
     lens = np.array([camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down], np.float32)
     pose, nobody = np.eye(3, 4, dtype=np.float32), np.empty((0, 3), np.float32)
-    return View(
-        np.zeros(shape, np.float32), np.ones(shape, np.bool_), lens, pose, False, nobody, camera.mount == "moving"
-    )
+    depth, foreground = np.zeros(shape, np.float32), np.ones(shape, np.bool_)
+    return View(depth, foreground, lens, pose, False, nobody, moves=camera.mount == "moving", surveyed=True)
 
 
 @kernel

@@ -23,6 +23,7 @@ SUPPORT_LAYERS, MIN_SUPPORT = 8, 6
 SPACING = 4  # cells between candidates of about one height
 MAX_CANDIDATES = 128
 THICKNESS_M = 0.35
+CLEAR_SHARE = 0.85
 PATCH = Picture(rows=32, columns=24, spacing=0.045, centre_row=8)
 OFFSETS = PATCH.offsets()
 
@@ -46,17 +47,50 @@ class Heads(Voting):
 
 @kernel
 def find_heads(view: View, grid: Grid, lowest: float, highest: float, keys: Array, words: Array) -> Array:
-    """The foreground's tops come first. They include heads that a wall or a door frame hides among all points."""
+    """The foreground's tops come first. They include heads that a wall or a door frame hides among all points.
+
+    Between surveys, only tops that are plainly new or near someone who was found are taken.
+    """
     everything, foreground, taken = words[0], words[1], words[2]
     occupy(view, grid, False, ROW_STEP, keys, everything)
     band = bit_range(int((lowest - grid.bottom) / grid.layer), int((highest - grid.bottom) / grid.layer))
     places, found = np.empty((MAX_CANDIDATES, 5), np.float32), 0
     if view.has_background:
         _keep_foreground(view, keys, foreground)
-        found = _pick(exposed_tops(foreground, grid.columns, band), foreground, grid, taken, places, found)
-    found = _pick(exposed_tops(everything, grid.columns, band), everything, grid, taken, places, found)
+        tops = exposed_tops(foreground, grid.columns, band)
+        tops = tops if view.surveyed else _standing_clear(tops, foreground, everything, grid.columns)
+        found = _pick(tops, foreground, grid, taken, places, found)
+    tops = exposed_tops(everything, grid.columns, band)
+    found = _pick(
+        tops if view.surveyed else _near_people(tops, grid, view.found), everything, grid, taken, places, found
+    )
     face_away(view, places[:found])
     return places[:found]
+
+
+@kernel
+def _standing_clear(tops: Array, foreground: Array, everything: Array, columns: int) -> Array:
+    """A surface that seldom answers leaves specks of foreground among the background. A newcomer has none around."""
+    clear = np.zeros(len(tops), np.bool_)
+    for i in range(len(tops)):
+        cell, layer, own, every = tops[i] & 0xFFFFFFFF, tops[i] >> 32, 0, 0
+        around = bit_range(layer - SUPPORT_LAYERS, layer + HEADROOM)
+        for row in range(cell - REACH * columns, cell + REACH * columns + 1, columns):
+            for near in range(row - REACH, row + REACH + 1):
+                own, every = own + count_bits(foreground[near] & around), every + count_bits(everything[near] & around)
+        clear[i] = own >= CLEAR_SHARE * every
+    return tops[clear]
+
+
+@kernel
+def _near_people(tops: Array, grid: Grid, people: Array) -> Array:
+    near = np.zeros(len(tops), np.bool_)
+    for i in range(len(tops)):
+        row, column = divmod(tops[i] & 0xFFFFFFFF, grid.columns)
+        x, y = grid.west + column * grid.cell, grid.south + row * grid.cell
+        for k in range(len(people)):
+            near[i] |= (people[k, 0] - x) ** 2 + (people[k, 1] - y) ** 2 < people[k, 2] ** 2
+    return tops[near]
 
 
 @kernel
@@ -89,7 +123,7 @@ def exposed_tops(words: Array, columns: int, band: int) -> Array:
                 layer = highest_bit(word)
                 word ^= 1 << layer
                 tops.append(layer << 32 | cell)
-    return np.sort(np.array(tops, np.int64))[::-1]
+    return np.sort(np.array(tops, np.int64))[::-1].copy()
 
 
 @kernel

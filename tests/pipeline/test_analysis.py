@@ -50,6 +50,12 @@ def test_the_first_frame_is_enough(mount):
     assert_found_at(findings["fallen"], [(2.8, -0.7)], 0.6)
 
 
+def test_someone_who_stood_there_at_start_up_is_found_in_every_frame():
+    analysis = analysis_with("heads")
+    for t in np.arange(0, 4, 0.1):
+        assert_found_at(analysis.update(t, {"a": shoot(standing(3, 0), t)})["people"], [(3, 0)])
+
+
 def test_someone_who_lay_there_at_start_up_stays_found():
     analysis = analysis_with("mounds")
     for t in range(5):

@@ -23,7 +23,8 @@ PILOT_SAMPLES = 150_000
 EASY_SHARE = 0.2  # of the samples that the judge already gets right, how many it sees in a pass
 JUDGE_PASSES, GATE_PASSES, MIN_STEPS = 12, 4, 150
 SHIFTS = {"people": (1, 0), "fallen": (2, 1)}  # columns and rows by which the judge's pictures are moved, at most
-GATE_LOSS = 0.004  # the share of the judge's finds that the gate may stop
+# The logit from which the gate lets a candidate through. Lower is slower, and higher loses faint people.
+GATE_LEVELS = {"people": -0.5, "fallen": -2.0}
 # Twice as fast on processors that have it, and far slower on others.
 PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
@@ -38,8 +39,7 @@ def train_net(batches: Iterable[Samples], method: Voting, seed: int) -> onnx.Mod
     found = (_logits(judge, samples.features) > 0) & (samples.classes != NOBODY)
     chosen = np.flatnonzero(found | (samples.classes == NOBODY))
     gate = _train_gate(samples.features, found, chosen, method.pictures, random)
-    level = np.quantile(_logits(gate, samples.features)[found if found.any() else samples.classes == PERSON], GATE_LOSS)
-    return net_graph(gate, float(level), judge, method.feature_width)
+    return net_graph(gate, GATE_LEVELS[method.job], judge, method.feature_width)
 
 
 def _worth_keeping(

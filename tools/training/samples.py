@@ -107,7 +107,7 @@ def labelled_views(clips: Iterable[Clip], method: Method) -> Iterator[tuple[int,
             if view is None or truth is None:
                 continue
             # Nobody counts as found, so a model also learns to find someone who is part of the background.
-            yield scene, view._replace(found=view.found[:0]), truth
+            yield scene, view._replace(found=view.found[:0], surveyed=True), truth
             for person in truth:
                 feed.claim(Detection(person.x, person.y, person.height or 2.0, 1.0), BODY_RADIUS_M[method.job])
 
