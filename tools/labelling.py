@@ -16,8 +16,8 @@ from depthwatch.pipeline.view import world_points
 from depthwatch.tools.labels import FrameLabels, Label
 from depthwatch.tools.progress import counted
 
-LOW_M, HIGH_M = 0.1, 0.7  # the heights between which a lying body is
-MIN_BODY_POINTS = 40
+LOW_M, HIGH_M = 0.12, 0.7  # the heights between which a lying body is
+CELL_M, MIN_BODY_CELLS = 0.05, 50  # of floor that it covers; a stray leg of a chair, or noise, covers less
 MAX_SHARE_HIGHER = 0.1  # more than this, and someone is still on their way down
 
 
@@ -33,8 +33,9 @@ def lying_in(recording: Recording, corners: tuple[float, float, float, float]) -
         points = world_points(view) if (view := feed.view(frame.t)) else np.empty((0, 3))
         points = points[np.all((points[:, :2] >= low) & (points[:, :2] <= high), axis=1) & (points[:, 2] > LOW_M)]
         body = points[points[:, 2] < HIGH_M]
-        if len(body) >= max(MIN_BODY_POINTS, (1 - MAX_SHARE_HIGHER) * len(points)):
-            x, y = body[:, :2].mean(axis=0).round(3).tolist()
+        cells = len(np.unique(body[:, :2] // CELL_M, axis=0))
+        if cells >= MIN_BODY_CELLS and len(body) >= (1 - MAX_SHARE_HIGHER) * len(points):
+            x, y = body[:, :2].mean(axis=0, dtype=float).round(3).tolist()
             yield FrameLabels(frame=index, fallen=[Label(x=x, y=y)])
 
 
