@@ -25,6 +25,15 @@ class Analysis:
         self._feeds: dict[str, Feed] = {}
         self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
 
+    @classmethod
+    def of(cls, detectors: Mapping[Job, Detector], cameras: Mapping[str, Camera]) -> Analysis:
+        """With cameras that are connected from the start, and do every job."""
+        analysis = cls(detectors)
+        for name, camera in cameras.items():
+            analysis.add_camera(name)
+            analysis.connect(name, camera)
+        return analysis
+
     def add_camera(self, name: str, jobs: Collection[Job] | None = None) -> None:
         """The camera takes part in `jobs`, or else in all. It is unknown until it is connected and gives a frame."""
         for job, names in self._cameras_for.items():
@@ -54,10 +63,7 @@ class Analysis:
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame waits for it."""
-        rehearsal, camera = Analysis(self._detectors), Camera(160, 120, 100, 100, 80, 60)
-        for name in "ab":
-            rehearsal.add_camera(name)
-            rehearsal.connect(name, camera)
+        rehearsal = Analysis.of(self._detectors, dict.fromkeys("ab", Camera(160, 120, 100, 100, 80, 60)))
         pose, depth = camera_pose((0, 0, 3), 0, 90), np.full((120, 160), 3000, np.uint16)
         rehearsal.update(0.0, dict.fromkeys("ab", Frame(0.0, depth, pose)))
         depth[20:60, 20:35] = 2750

@@ -68,11 +68,7 @@ def low_cloud(things):
 
 def analysis_with(*models, cameras=("a",), camera=CAMERA):
     detectors = [load_detector(model_path(name)) for name in models]
-    analysis = Analysis({detector.method.job: detector for detector in detectors})
-    for name in cameras:
-        analysis.add_camera(name)
-        analysis.connect(name, camera)
-    return analysis
+    return Analysis.of({detector.method.job: detector for detector in detectors}, dict.fromkeys(cameras, camera))
 
 
 def assert_found_at(finding, places, within=0.3):

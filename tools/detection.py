@@ -55,10 +55,7 @@ def choose_detectors(models: Sequence[str], only: str | None, overrides: Mapping
 def print_findings(
     cameras: Mapping[str, Recording], detectors: Mapping[Job, Detector], timing: bool, album: Album | None
 ) -> None:
-    analysis = Analysis(detectors)
-    for name, recording in cameras.items():
-        analysis.add_camera(name)
-        analysis.connect(name, recording.camera)
+    analysis = Analysis.of(detectors, {name: recording.camera for name, recording in cameras.items()})
     analysis.warm_up()
     window = window_of(min(recording.period for recording in cameras.values()))
     moments = instants({name: recording.frames() for name, recording in cameras.items()}, window)

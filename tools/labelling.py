@@ -40,9 +40,7 @@ def lying_in(recording: Recording, corners: tuple[float, float, float, float]) -
 
 
 def detected(recording: Recording, detectors: Mapping[Job, Detector]) -> Iterator[FrameLabels]:
-    analysis = Analysis(detectors)
-    analysis.add_camera("")
-    analysis.connect("", recording.camera)
+    analysis = Analysis.of(detectors, {"": recording.camera})
     for index, frame in enumerate(recording.frames()):
         found = {
             job: [

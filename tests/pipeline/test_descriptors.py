@@ -87,7 +87,7 @@ def test_sure_is_repeatable_under_rigid_motion():
             differences += list(np.abs(described - sure(*other, 0.1)[gaps.argmin(axis=1)]).sum(axis=1))
     print(f"repeated {np.mean(repeated):.3f} of {len(repeated)}, median difference {np.median(differences):.3f}")
     assert np.mean(repeated) >= 0.9
-    assert np.median(differences) < 0.3  # of a total of 6; two unrelated points differ by about 3
+    assert np.median(differences) < 0.3  # of a total of 6
 
 
 def test_sure_finds_the_corners_of_a_cube_and_nothing_on_a_plane():

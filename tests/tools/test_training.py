@@ -59,9 +59,7 @@ def test_every_combination_trains_runs_and_matches_scikit_learn(tmp_path, monkey
     assert np.ptp(expected) > 0
     np.testing.assert_allclose(detector.classify(rows)[:, 0], expected, atol=2e-3)
 
-    analysis = Analysis({method.job: detector})
-    analysis.add_camera("a")
-    analysis.connect("a", CAMERA)
+    analysis = Analysis.of({method.job: detector}, {"a": CAMERA})
     analysis.update(0, {"a": shoot()})
     finding = analysis.update(1, {"a": shoot([*standing(3.5, 1), *lying(3, -0.8)], 1)})[method.job]
     assert not finding.cannot_tell and len(finding.detections) <= 1

@@ -59,10 +59,7 @@ class Score:
 def score(takes: Iterable[Take], detectors: Mapping[Job, Detector]) -> dict[Job, Score]:
     scores = {job: Score() for job in detectors}
     for take in takes:
-        analysis = Analysis(detectors)
-        for name, camera in take.cameras.items():
-            analysis.add_camera(name)
-            analysis.connect(name, camera)
+        analysis = Analysis.of(detectors, take.cameras)
         for moment in take.moments:
             for job, finding in analysis.update(moment.t, moment.frames).items():
                 if (truth := getattr(moment.labels, job)) is not None:

@@ -60,7 +60,8 @@ def examine(model: Path, exams: Mapping[str, Lesson]) -> Table:
     """The new model beside the shipped default."""
     new, tallies = load_detector(model), {}
     job = new.method.job
+    rivals = {"new": new, DEFAULTS[job]: load_detector(model_path(DEFAULTS[job]))}
     for exam, lesson in exams.items():
-        for name, detector in (("new", new), (DEFAULTS[job], load_detector(model_path(DEFAULTS[job])))):
+        for name, detector in rivals.items():
             tallies[f"{name}, on {exam}"] = score(map(take_of, lesson.clips(job)), {job: detector})[job].tally
     return tally_table("The new model beside the shipped one", "It trained on none of these frames.", job, tallies)
