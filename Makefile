@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++
 
-.PHONY: demo test lint test-install test-nets compare-pcl models
+.PHONY: system-packages demo test lint test-install test-nets compare-pcl models
 
 demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
 
-test: .venv/dev.installed /usr/sbin/mosquitto
+test: .venv/dev.installed system-packages
 	$(BIN)/pytest
 
 # mypy cannot follow an editable install, so it gets the package as a folder of links.
@@ -42,6 +43,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(filter plain,$*),,[$*])'
 	touch $@
 
-/usr/sbin/mosquitto:
-	$(SUDO) apt-get update -qq
-	$(SUDO) apt-get install -qq --no-install-recommends mosquitto
+system-packages:
+	dpkg -s $(TEST_PACKAGES) > /dev/null 2>&1 \
+		|| ($(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --no-install-recommends $(TEST_PACKAGES))

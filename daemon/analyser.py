@@ -39,7 +39,8 @@ def main(supervisor: Channel) -> None:
             elif not intake.read(rings[ready]):
                 supervisor.send("drained", name=rings[ready], t=intake.read_up_to[rings[ready]])
         if instant := intake.instant():
-            for event in reporter.events(instant[0], analysis.update(*instant)):
+            t, findings = instant[0], analysis.update(*instant)
+            for event in reporter.events(t, findings, {name: analysis.problem(name, t) for name in jobs}):
                 supervisor.send("event", event=event)
     supervisor.send("finished")
 

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import logging
-import ssl
 import sys
 import threading
 from typing import Any
 from urllib.parse import urlsplit
 
 from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
 
-from depthwatch.daemon.site import PORTS, MqttSection
-from depthwatch.daemon.user_files import read_text
-from depthwatch.pipeline.errors import InputError
+from depthwatch.daemon.mqtt_client import connect, make_client
+from depthwatch.daemon.site import MqttSection
 
 MAX_WAITING = 10_000
 MAX_WAITING_WITH_FALLS = 20_000  # so that counts never crowd out a fall
-KEEPALIVE_S = 20
 
 log = logging.getLogger(__name__)
 
@@ -31,17 +27,8 @@ class Broker:
         self._published = self._acknowledged = self._dropped = 0
         self._trouble: str | None = None
         self._disconnected, self._counting = threading.Event(), threading.Lock()
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
-        if self._url.scheme == "mqtts":
-            try:
-                client.tls_set_context(ssl.create_default_context(cafile=settings.ca_file))
-            except OSError as error:
-                raise InputError(f"{settings.ca_file}: expected PEM certificates ({error.strerror})") from None
-        if settings.username:
-            password = read_text(settings.password_file).rstrip("\n") if settings.password_file else None
-            client.username_pw_set(settings.username, password)
+        self._settings, self._client = settings, (client := make_client(settings))
         client.will_set(f"{self._topic}/availability", "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, 10)
         client.on_connect, client.on_disconnect, client.on_publish = self._connected, self._lost, self._taken
         client.on_connect_fail = lambda *_: self._complain(f"cannot connect ({sys.exception()})")
 
@@ -50,8 +37,7 @@ class Broker:
         return self._published - self._acknowledged
 
     def connect(self) -> None:
-        self._client.connect_async(self._url.hostname or "", self._url.port or PORTS[self._url.scheme], KEEPALIVE_S)
-        self._client.loop_start()
+        connect(self._client, self._settings)
 
     def publish(self, kind: str, text: str) -> None:
         if self.waiting < (MAX_WAITING_WITH_FALLS if kind == "fall" else MAX_WAITING):

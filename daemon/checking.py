@@ -6,19 +6,20 @@ import os
 from pathlib import Path
 
 from depthwatch.daemon.broker import Broker
-from depthwatch.daemon.site import Site
-from depthwatch.daemon.sources import plan_recordings
+from depthwatch.daemon.extras import require
+from depthwatch.daemon.planning import plan_site
+from depthwatch.daemon.site import CameraSection, Site
+from depthwatch.daemon.tap import open_file
 from depthwatch.models.loading import load_detector
 from depthwatch.pipeline.errors import InputError
 
 
 def check_site(site: Site) -> list[str]:
     """Returns a line on each part."""
-    lines = []
-    for name, plan in plan_recordings(site).items():
-        source, jobs = plan.open(), " and ".join(site.cameras[name].detect)
-        next(source.frames(plan.origin))
-        lines.append(f"camera {name}: {source.camera.width}x{source.camera.height}, {source.camera.mount}, for {jobs}")
+    plan_site(site)
+    lines = [
+        f"camera {name}: {_try(camera)}, for {' and '.join(camera.detect)}" for name, camera in site.cameras.items()
+    ]
     for job, (file, overrides) in site.models().items():
         method = load_detector(Path(file), job, overrides).method
         lines.append(f"{job}: {Path(file).name}, {method.settings}")
@@ -30,6 +31,17 @@ def check_site(site: Site) -> list[str]:
         Broker(site.name, site.mqtt)
         lines.append(f"mqtt: {site.mqtt.url} (not contacted)")
     return lines if site.log or site.mqtt else [*lines, "no [log] and no [mqtt]: events will be printed"]
+
+
+def _try(options: CameraSection) -> str:
+    """A live camera may be plugged in later, or be in use by the daemon."""
+    if options.scheme:
+        if options.scheme != "feed":
+            require(options.scheme, options.source)
+        return f"{options.source} (not opened)"
+    reel = open_file(options)
+    next(reel.frames())
+    return f"{reel.camera.width}x{reel.camera.height}, {reel.camera.mount}"
 
 
 def _require_writable(file: Path) -> None:

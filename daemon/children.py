@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import json
+import logging
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -17,6 +19,7 @@ from depthwatch.pipeline.errors import InputError
 Message = dict[str, Any]
 MAX_MESSAGE_BYTES = 1 << 17
 PR_SET_PDEATHSIG = 1
+STDERR = 2  # drivers print, and standard output is for results
 # Idle thread pools would cost memory and wake-ups in every process.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -43,6 +46,10 @@ class Channel:
             return self.receive()  # a reset is reported once, ahead of the messages that are still waiting
         return json.loads(data) | {"descriptors": descriptors} if data else {"kind": "gone"}
 
+    def receive_within(self, seconds: float) -> Message:
+        """Its kind is "silent" if none came."""
+        return self.receive() if select.select([self], [], [], seconds)[0] else {"kind": "silent"}
+
 
 class Child(Channel):
     """Runs a module that calls `serve`. It gets a session of its own, so that Ctrl-C reaches only the supervisor."""
@@ -53,14 +60,22 @@ class Child(Channel):
         with theirs:
             command = [sys.executable, "-P", "-m", module, str(os.getpid()), label]
             self.process = subprocess.Popen(
-                command, stdin=theirs.fileno(), env=os.environ | ONE_THREAD, start_new_session=True
+                command, stdin=theirs.fileno(), stdout=STDERR, env=os.environ | ONE_THREAD, start_new_session=True
             )
 
     def reap(self) -> int:
         """Children hold nothing that must be saved, so they are simply killed."""
         self.process.kill()
         self._socket.close()
-        return self.process.wait()
+        try:
+            return self.process.wait(1)
+        except subprocess.TimeoutExpired:  # stuck in the kernel, as a USB call can be
+            return -signal.SIGKILL
+
+
+def close_descriptors(message: Message | None) -> None:
+    for descriptor in message["descriptors"] if message else ():
+        os.close(descriptor)
 
 
 def serve(main: Callable[[Channel], None]) -> None:
@@ -68,7 +83,9 @@ def serve(main: Callable[[Channel], None]) -> None:
     if os.getppid() != int(sys.argv[1]):
         return
     channel = Channel(socket.socket(fileno=0))
+    logging.basicConfig(format="%(message)s")
     try:
         main(channel)
     except InputError as error:
         channel.send("refused", why=str(error))
+    os._exit(0)  # a driver can hang as it shuts down

@@ -20,7 +20,7 @@ from depthwatch.pipeline.frames import Array, Camera, Frame
 
 SLOTS = 3  # one being written, one waiting and one being read
 END = -1
-TICKET = struct.Struct("qqd16d")  # slot, sequence number, time, pose
+TICKET = struct.Struct("qqd?16d")  # slot, sequence number, time, located, pose
 NO_POSE = [math.nan] * 16
 
 
@@ -47,10 +47,12 @@ class RingWriter:
         self._sequence = 0
         self.descriptors = [memory, self._waiting, freed]
 
-    def put(self, frame: Frame, wait: bool = False) -> None:
-        """Unless told to `wait`, it replaces the oldest unread frame, or drops this one if there is none."""
-        if wait:
-            select.select([self._free], [], [])
+    def has_room(self, within: float) -> bool:
+        """Waits that many seconds for a free slot."""
+        return bool(select.select([self._free], [], [], within)[0])
+
+    def put(self, frame: Frame) -> None:
+        """With no room, it replaces the oldest unread frame, or drops this one if there is none."""
         self._sequence += 1
         if free := _read(self._free, 1):
             slot = free[0]
@@ -60,11 +62,11 @@ class RingWriter:
             return
         self._slots[slot] = frame.depth
         pose = NO_POSE if frame.pose is None else frame.pose.ravel()
-        os.write(self._filled, TICKET.pack(slot, self._sequence, frame.t, *pose))
+        os.write(self._filled, TICKET.pack(slot, self._sequence, frame.t, frame.located, *pose))
 
     def end(self) -> None:
         """Tell the reader that no frame is missing: the source has ended."""
-        os.write(self._filled, TICKET.pack(END, 0, 0, *NO_POSE))
+        os.write(self._filled, TICKET.pack(END, 0, 0, False, *NO_POSE))
 
 
 class RingReader:
@@ -89,14 +91,14 @@ class RingReader:
             if not ticket:
                 self.broken = ticket is not None
                 break
-            slot, sequence, t, *pose = TICKET.unpack(ticket)
+            slot, sequence, t, located, *pose = TICKET.unpack(ticket)
             if slot == END:
                 self.ended = True
                 break
             self._release()
             self.skipped += sequence - self._sequence - (frame is None)
             self._held, self._sequence = slot, sequence
-            frame = Frame(t, self._slots[slot], None if math.isnan(pose[0]) else np.reshape(pose, (4, 4)))
+            frame = Frame(t, self._slots[slot], None if math.isnan(pose[0]) else np.reshape(pose, (4, 4)), located)
         return frame
 
     def close(self) -> None:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from depthwatch.daemon.outputs import Outputs
+from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.site import Site
-from depthwatch.daemon.sources import SourcePlan
 from depthwatch.daemon.stopping import StopSignal
 from depthwatch.daemon.supervisor import Supervisor, start_analyser
 from depthwatch.pipeline.errors import InputError
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 def run_site(site: Site, plans: Mapping[str, SourcePlan], fast: bool = False) -> bool:
     """False if some event reached no output."""
+    if fast and any(plan.live for plan in plans.values()):
+        raise InputError("--fast is for recordings, and this site has a live camera")
     stop = StopSignal()
     analyser = start_analyser(site, plans, stop)
     with _sole_use_of(site.state_dir):

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from depthwatch.daemon.sections import Name, Section, SitePath
+from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.daemon.user_files import read_text
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.validation import explained
@@ -17,18 +19,6 @@ from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Job
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-
-
-def _plain_name(name: str) -> str:
-    if not (name.isprintable() and re.fullmatch(r"[^/+#\s]([^/+#]{0,62}[^/+#\s])?", name)):
-        raise ValueError(f"expected 1 to 64 visible characters, with no / + # or outer spaces, got {name!r:.40}")
-    return name
-
-
-def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
-    if not str(path).isprintable():
-        raise ValueError(f"expected a path, got {str(path)!r:.40}; write / in place of a backslash")
-    return (info.context or Path()) / path.expanduser()
 
 
 def _model_file(name: str, info: ValidationInfo) -> str:
@@ -48,23 +38,20 @@ def _broker_url(url: str) -> str:
     return url
 
 
-Name = Annotated[str, AfterValidator(_plain_name)]
-SitePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_site_file)]
+def _topic_filter(topic: str) -> str:
+    if not (topic.isprintable() and re.fullmatch(r"[^+#]{1,200}", topic)):
+        raise ValueError("expected one MQTT topic, without + or #")
+    return topic
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
-
-class CameraSection(Section):
-    source: SitePath
+class CameraSection(SourceOptions):
     detect: list[Job] = Field(list(JOBS), min_length=1)
     loop: bool = False
 
 
 class JobSection(Section):
     model: Annotated[str, AfterValidator(_model_file)] | None = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
 
 
 class LogSection(Section):
@@ -86,6 +73,10 @@ class MqttSection(Section):
         return self
 
 
+class RobotSection(Section):
+    odometry_topic: Annotated[str, AfterValidator(_topic_filter)]
+
+
 class Site(Section):
     name: Name
     state_dir: SitePath = Field(Path("state"), validate_default=True)
@@ -94,6 +85,16 @@ class Site(Section):
     fallen: JobSection = JobSection()
     log: LogSection | None = None
     mqtt: MqttSection | None = None
+    robot: RobotSection | None = None
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Site:
+        live = [camera.source for camera in self.cameras.values() if camera.scheme]
+        if twice := next((source for source in live if live.count(source) > 1), None):
+            raise ValueError(f"two cameras have the source {twice}")
+        if self.robot and not self.mqtt:
+            raise ValueError("robot.odometry_topic needs an [mqtt] section")
+        return self
 
     def models(self) -> dict[Job, tuple[str, dict[str, Any]]]:
         """The model file and the overridden settings of each job that some camera does."""

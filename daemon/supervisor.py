@@ -1,23 +1,25 @@
-"""Starts the processes of a site, replaces a worker that dies, and hands events to the outputs."""
+"""Starts the processes of a site, replaces a worker that dies or hangs, and hands events to the outputs."""
 
 from __future__ import annotations
 
 import logging
 import math
-import os
 import select
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
-from depthwatch.daemon.children import Child, Message
+from depthwatch.daemon.children import Child, Message, close_descriptors
 from depthwatch.daemon.outputs import Outputs
+from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.site import Site
-from depthwatch.daemon.sources import SourcePlan
 from depthwatch.daemon.stopping import StopSignal
 from depthwatch.pipeline.errors import InputError
 
-FIRST_DELAY_S, MAX_DELAY_S = 0.25, 30.0
+FIRST_DELAY_S, MAX_DELAY_S, MAX_LIVE_DELAY_S = 0.25, 30.0, 2.0
+# How long a worker may be silent: as it opens a live camera, as it reads one, and as it reads a file.
+OPENING_S, LIVE_SILENCE_S, FILE_SILENCE_S = 10.0, 2.0, 10.0
+START_WITHOUT_S = 3.0  # a live camera that takes longer to open joins later
 MAX_REPLAY_DEATHS = 5  # in a row without a frame; a replay cannot go on without the camera
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,17 @@ class Post:
     ended: bool = False
     deaths: int = 0
     start_at: float = 0.0
+    hung_at: float = math.inf
+    trouble: str | None = None
+
+    def expect_news(self, streaming: bool) -> None:
+        """A file may take any time to open: its poses are read whole."""
+        live, file = (LIVE_SILENCE_S, FILE_SILENCE_S) if streaming else (OPENING_S, math.inf)
+        self.hung_at = time.monotonic() + (live if self.plan.live else file)
+
+    def holds_up_the_start(self) -> bool:
+        late = self.plan.live and time.monotonic() - self.start_at > START_WITHOUT_S
+        return not (self.opened or self.deaths or self.trouble or late)
 
 
 def start_analyser(site: Site, plans: Mapping[str, SourcePlan], stop: StopSignal) -> Child:
@@ -50,7 +63,7 @@ def start_analyser(site: Site, plans: Mapping[str, SourcePlan], stop: StopSignal
 class Supervisor:
     def __init__(self, analyser: Child, plans: Mapping[str, SourcePlan], outputs: Outputs, fast: bool) -> None:
         self._analyser, self._outputs, self._fast = analyser, outputs, fast
-        self._posts = {name: Post(plan) for name, plan in plans.items()}
+        self._posts = {name: Post(plan, start_at=time.monotonic()) for name, plan in plans.items()}
         self._warm = self._finished = False
         self._epoch: float | None = None
 
@@ -61,7 +74,7 @@ class Supervisor:
                 self._start_what_is_due()
                 workers = {post.worker: name for name, post in self._posts.items() if post.worker}
                 watched: list[StopSignal | Child] = [stop, self._analyser, *workers]
-                ready = select.select(watched, [], [], self._time_to_next_start())[0]
+                ready = select.select(watched, [], [], self._time_to_next_duty())[0]
                 if stop.requested:
                     break
                 for child in ready:
@@ -69,6 +82,7 @@ class Supervisor:
                         self._hear_worker(workers[child], child.receive())
                     elif child is self._analyser:
                         self._hear_analyser(self._analyser.receive())
+                self._kill_hung([name for worker, name in workers.items() if worker not in ready])
         finally:
             self._stop_children()
 
@@ -76,15 +90,30 @@ class Supervisor:
         """A replacement waits until the old ring is drained, so that it knows where to go on."""
         return {name: post for name, post in self._posts.items() if not (post.worker or post.being_read or post.ended)}
 
-    def _time_to_next_start(self) -> float | None:
-        return min((max(post.start_at - time.monotonic(), 0) for post in self._waiting().values()), default=None)
+    def _time_to_next_duty(self) -> float:
+        due = [post.start_at for post in self._waiting().values()] + [post.hung_at for post in self._posts.values()]
+        return min(max(min(due) - time.monotonic(), 0), 1.0)
+
+    def _kill_hung(self, silent: list[str]) -> None:
+        for name in silent:
+            post = self._posts[name]
+            if post.worker and time.monotonic() > post.hung_at:
+                self._report(name, "its worker hangs in the driver")
+                post.worker.process.kill()
+                post.hung_at = math.inf
+
+    def _report(self, name: str, trouble: str | None) -> None:
+        if trouble != self._posts[name].trouble:
+            log.warning("Camera %s: %s", name, f"{trouble}; still trying" if trouble else "it gives frames again")
+        self._posts[name].trouble = trouble
 
     def _start_what_is_due(self) -> None:
         for name, post in self._waiting().items():
             if post.start_at <= time.monotonic():
                 post.worker = Child("depthwatch.daemon.worker", name)
                 post.worker.send("setup", plan=asdict(post.plan))
-        if self._epoch is None and self._warm and all(post.opened or post.deaths for post in self._posts.values()):
+                post.expect_news(streaming=False)
+        if self._epoch is None and self._warm and not any(map(Post.holds_up_the_start, self._posts.values())):
             self._epoch = time.monotonic()
             self._analyser.send("start", epoch=None if self._fast else self._epoch)
             self._outputs.start()
@@ -96,18 +125,24 @@ class Supervisor:
                 after = time.monotonic() - self._epoch if missed else post.read_up_to
                 post.worker.send("start", epoch=None if self._fast else self._epoch, after=after)
                 post.being_read = True
+                post.expect_news(streaming=True)
                 _let_go_of_ring(post)
 
     def _hear_worker(self, name: str, message: Message) -> None:
         post = self._posts[name]
         if message["kind"] == "opened":
-            post.opened = message
+            post.opened, post.hung_at = message, math.inf
+        elif message["kind"] == "alive":
+            post.expect_news(streaming=True)
+        elif message["kind"] in ("trouble", "streaming"):
+            self._report(name, message.get("why"))
+            post.expect_news(streaming=message["kind"] == "streaming")
         elif message["kind"] == "ended":
             post.ended = True
         elif message["kind"] == "refused":
             raise InputError(message["why"])
         elif post.worker:
-            status, post.worker = post.worker.reap(), None
+            status, post.worker, post.hung_at = post.worker.reap(), None, math.inf
             _let_go_of_ring(post)
             if not post.ended:
                 self._schedule_restart(name, post, status)
@@ -117,9 +152,10 @@ class Supervisor:
         post.deaths = 1 if lasted else post.deaths + 1
         if self._fast and post.deaths > MAX_REPLAY_DEATHS:
             raise ChildProcessError(f"camera {name}: its worker died {post.deaths} times in a row")
-        delay = min(FIRST_DELAY_S * 2 ** min(post.deaths - 1, 16), MAX_DELAY_S)
+        delay = min(FIRST_DELAY_S * 2 ** min(post.deaths - 1, 16), MAX_LIVE_DELAY_S if post.plan.live else MAX_DELAY_S)
         post.start_at = time.monotonic() + delay
-        log.warning("Camera %s: its worker died with status %d; restarting in %g s", name, status, delay)
+        if not (post.plan.live and post.trouble):
+            log.warning("Camera %s: its worker died with status %d; restarting in %g s", name, status, delay)
 
     def _hear_analyser(self, message: Message) -> None:
         if message["kind"] == "event":
@@ -150,6 +186,5 @@ class Supervisor:
 
 
 def _let_go_of_ring(post: Post) -> None:
-    for descriptor in post.opened["descriptors"] if post.opened else ():
-        os.close(descriptor)
+    close_descriptors(post.opened)
     post.opened = None

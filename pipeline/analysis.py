@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from depthwatch.pipeline.feed import Feed
-from depthwatch.pipeline.frames import JOBS, Camera, Detection, Finding, Frame, Job
+from depthwatch.pipeline.frames import JOBS, Camera, Detection, Finding, Frame, Job, Problem
 from depthwatch.pipeline.geometry import camera_pose
 from depthwatch.pipeline.lead_up import LeadUp
 from depthwatch.pipeline.method import Detector
@@ -51,7 +51,7 @@ class Analysis:
             if frame is None:
                 self._feeds[name].lose()
             else:
-                self._feeds[name].take(frame)
+                self._feeds[name].take(frame, self._detectors.get("people"))
         findings: dict[Job, Finding] = {}
         for job in self._detectors:
             findings[job] = self._find(job, t, findings["people"].detections if "people" in findings else [])
@@ -60,6 +60,12 @@ class Analysis:
     def views(self, t: float) -> dict[str, View]:
         """What each camera that is not blind sees."""
         return {name: view for name, feed in self._feeds.items() if (view := feed.view(t))}
+
+    def problem(self, name: str, t: float) -> Problem | None:
+        """What keeps a camera from doing all of its work."""
+        if name not in self._feeds:
+            return "no frames"
+        return self._feeds[name].problem(t) or (None if name in self._in_one_frame(t)[0] else "not located")
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame waits for it."""
@@ -77,9 +83,12 @@ class Analysis:
                 detector.method.join([[view], [view]], [[person], [person]])
 
     def _find(self, job: Job, t: float, upright: list[Detection]) -> Finding:
-        detector, views = self._detectors[job], {}
-        for name in self._cameras_for[job]:
-            if name in self._feeds and (view := self._feeds[name].view(t, detector.method.needs_background)):
+        detector, views, (usable, located) = self._detectors[job], {}, self._in_one_frame(t)
+        for name in filter(usable.__contains__, self._cameras_for[job]):
+            feed = self._feeds[name]
+            # A knocked camera would count in the wrong place, but a fall is worth knowing of even there.
+            barred = feed.misplaced if job == "people" else feed.doubts_floor and "people" in self._detectors
+            if not barred and (view := feed.view(t, detector.method.needs_background)):
                 views[name] = view
         sightings, threshold = detector.sightings(list(views.values())), detector.method.settings.threshold
         if all(view.moves for view in views.values()):
@@ -92,4 +101,15 @@ class Analysis:
         for person in believed:
             cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))
             detections.append(person._replace(cameras=cameras))
-        return Finding(detections, tuple(name for name in self._cameras_for[job] if name not in views))
+        unknown = (name for name in self._cameras_for[job] if name not in views or self._feeds[name].doubts_floor)
+        return Finding(detections, tuple(unknown), located)
+
+    def _in_one_frame(self, t: float) -> tuple[list[str], bool]:
+        """The cameras that may be merged, and whether their frame stands still."""
+        seeing = {name: feed for name, feed in self._feeds.items() if feed.view(t)}
+        on_robot = all(feed.camera.mount == "moving" for feed in self._feeds.values())
+        alone = len({name for names in self._cameras_for.values() for name in names}) == 1
+        for reference, allowed in (("world", True), ("robot", on_robot), ("own", alone)):
+            if allowed and (names := [name for name, feed in seeing.items() if feed.frame_of_reference == reference]):
+                return names, reference == "world" or not on_robot
+        return [], True

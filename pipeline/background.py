@@ -25,7 +25,11 @@ class Background:
         self.rival = np.full(shape, -1, np.float32)
         self.lead = np.zeros(shape, np.float32)
         self._last_t: float | None = None
-        self._age = 0.0
+        self.age = 0.0
+
+    def forget(self, depth: Array, foreground: Array) -> None:
+        """Start again from this frame."""
+        self.depth[:], self.rival[:], self.lead[:], foreground[:], self.age = depth, -1, 0, False, 0.0
 
     def update(self, t: float, depth: Array, foreground: Array) -> bool:
         """Learn from a frame and mark its foreground. False for the first frame, which has nothing to differ from."""
@@ -34,9 +38,9 @@ class Background:
             self.depth[:] = depth
             return False
         step = min(t - last_t, MAX_STEP_S)
-        self._age += step
+        self.age += step
         # Early on, a reading where the first frame had a hole is most likely a flickering surface.
-        fill_after = min(max(self._age / 4, MIN_FILL_S), ABSORB_S)
+        fill_after = min(max(self.age / 4, MIN_FILL_S), ABSORB_S)
         images = (image.ravel() for image in (depth, self.depth, self.rival, self.lead, foreground))
         _update(np.float32(step), np.float32(fill_after), *images)
         return True

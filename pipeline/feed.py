@@ -3,72 +3,90 @@
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from depthwatch.pipeline.background import Background
+from depthwatch.pipeline.bearings import FixedBearings, MovingBearings
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.floor import find_floor_pose
-from depthwatch.pipeline.frames import Array, Camera, Detection, Frame
-from depthwatch.pipeline.view import View, blank_view, clear_cylinder, sample, working_strides
+from depthwatch.pipeline.frames import MIN_RANGE_M, Camera, Detection, Frame, Problem
+from depthwatch.pipeline.method import Detector
+from depthwatch.pipeline.view import View, blank_view, clear_cylinder, fill
 
 STALE_S = 2.5
 SURVEY_S = 1.0
 MIN_VALID_SHARE = 0.05
 MIN_SEEN_PIXELS = 12
+LID_M = 1.0  # a fixed camera that sees nothing farther than this has something in front of it
+
+Reference = Literal["world", "robot", "own"]
 
 
 class Feed:
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
         self._view = blank_view(camera)
-        self._strides = working_strides(camera)
         self._background = Background(self._view.depth.shape)
-        self._found_pose: Array | None = None
-        self._seen_at = self._surveyed_at = -math.inf
+        self._bearings = FixedBearings() if camera.mount == "fixed" else MovingBearings()
+        self._trouble: Problem | None = None
+        self.frame_of_reference: Reference = "own"
+        self._seen_at = self._taken_at = self._surveyed_at = -math.inf
         self._claims: dict[tuple[int, int], tuple[float, float, float, float]] = {}  # x, y, radius and time, by place
 
-    def take(self, frame: Frame) -> None:
-        """The frame's pixels are copied, so its buffer is free on return."""
+    def take(self, frame: Frame, people: Detector | None = None) -> None:
+        """The pixels are copied, so the frame's buffer is free on return. `people` help to tell which is the floor."""
         camera, view = self.camera, self._view
         if frame.depth.shape != (camera.height, camera.width) or frame.depth.dtype != np.uint16:
             given = f"{frame.depth.dtype} {frame.depth.shape}"
             raise InputError(f"a frame is {given}, but its camera gives uint16 {(camera.height, camera.width)}")
         self.lose()
-        in_range = sample(np.ascontiguousarray(frame.depth), *self._strides, float(camera.depth_scale), view.depth)
-        if in_range < MIN_VALID_SHARE * view.depth.size:
+        self._taken_at, self._trouble = frame.t, "covered"
+        nearest = LID_M if camera.mount == "fixed" else MIN_RANGE_M
+        if fill(view, camera, frame.depth, nearest) < MIN_VALID_SHARE * view.depth.size:
             return
-        pose = self._floor_pose() if frame.pose is None else frame.pose
-        if pose is None:
-            return
-        view.pose[:] = pose[:3]
         if camera.mount == "fixed":
             learnt = self._background.update(frame.t, view.depth, view.foreground)
-            self._claims = {place: claim for place, claim in self._claims.items() if frame.t - claim[3] <= STALE_S}
+            # Claims outlast an outage: nothing else tells someone who has never moved from the background.
+            now = self._background.age
+            self._claims = {place: claim for place, claim in self._claims.items() if 0 <= now - claim[3] <= STALE_S}
             found = np.array([claim[:3] for claim in self._claims.values()], np.float32).reshape(-1, 3)
             surveyed = frame.t - self._surveyed_at >= SURVEY_S
             self._surveyed_at = frame.t if surveyed else self._surveyed_at
-            self._view = view._replace(has_background=learnt, found=found, surveyed=surveyed)
-        self._seen_at = frame.t
+            self._view = view = view._replace(has_background=learnt, found=found, surveyed=surveyed)
+        if people and self._bearings.levelling and view.has_background:
+            self._bearings.levelling.weigh(frame.t, view, people)
+        self._trouble = "no floor"
+        if self._bearings.place(frame, view, self._background):
+            self._seen_at, self._trouble = frame.t, None
+            self.frame_of_reference = "own" if frame.pose is None else "world" if frame.located else "robot"
 
     def lose(self) -> None:
         """The camera is known to be down."""
-        self._seen_at = -math.inf
+        self._seen_at = self._taken_at = -math.inf
 
     def view(self, t: float, needs_background: bool = False) -> View | None:
         """None if the camera is covered or silent, cannot find the floor, or has yet to learn a needed background."""
         learning = needs_background and self.camera.mount == "fixed" and not self._view.has_background
         return self._view if t - self._seen_at <= STALE_S and not learning else None
 
+    def problem(self, t: float) -> Problem | None:
+        if t - self._taken_at > STALE_S:
+            return "no frames"
+        return self._trouble or ("no floor" if self.doubts_floor else "moved" if self._bearings.moved else None)
+
+    @property
+    def doubts_floor(self) -> bool:
+        return self._bearings.levelling is not None and self._bearings.levelling.doubtful
+
+    @property
+    def misplaced(self) -> bool:
+        return self._bearings.misplaced
+
     def claim(self, person: Detection, radius: float) -> bool:
         """Keep a person out of the background. True if this camera sees them."""
         pixels = clear_cylinder(self._view, person.x, person.y, radius, person.height + 0.1, self._background.lead)
         if pixels >= MIN_SEEN_PIXELS and self.camera.mount == "fixed":
-            self._claims[round(person.x / 0.3), round(person.y / 0.3)] = person.x, person.y, radius, self._seen_at
+            place = round(person.x / 0.3), round(person.y / 0.3)
+            self._claims[place] = person.x, person.y, radius, self._background.age
         return pixels >= MIN_SEEN_PIXELS
-
-    def _floor_pose(self) -> Array | None:
-        fixed = self.camera.mount == "fixed"
-        if self._found_pose is None or not fixed:
-            self._found_pose = find_floor_pose(self._view, may_be_overhead=fixed)
-        return self._found_pose

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,27 +40,48 @@ def working_strides(camera: Camera) -> tuple[int, int]:
     return math.ceil(camera.fy / MAX_WORKING_FOCAL), math.ceil(camera.fx / MAX_WORKING_FOCAL)
 
 
-def blank_view(camera: Camera) -> View:
+def working_camera(camera: Camera) -> Camera:
+    """The camera that would give just the pixels that are read."""
     down, across = working_strides(camera)
-    shape = math.ceil(camera.height / down), math.ceil(camera.width / across)
-    lens = np.array([camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down], np.float32)
+    width, height = math.ceil(camera.width / across), math.ceil(camera.height / down)
+    fx, fy, cx, cy = camera.fx / across, camera.fy / down, camera.cx / across, camera.cy / down
+    return replace(camera, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
+
+
+def blank_view(camera: Camera) -> View:
+    small = working_camera(camera)
+    shape, lens = (small.height, small.width), np.array([small.fx, small.fy, small.cx, small.cy], np.float32)
     pose, nobody = np.eye(3, 4, dtype=np.float32), np.empty((0, 3), np.float32)
     depth, foreground = np.zeros(shape, np.float32), np.ones(shape, np.bool_)
     return View(depth, foreground, lens, pose, False, nobody, moves=camera.mount == "moving", surveyed=True)
 
 
+def view_of(camera: Camera, depth: Array) -> View:
+    """With no pose and no background."""
+    view = blank_view(camera)
+    fill(view, camera, depth, MIN_RANGE_M)
+    return view
+
+
+def fill(view: View, camera: Camera, depth: Array, nearest: float) -> int:
+    """From the camera's image. Counts the readings from `nearest` to the end of the range."""
+    scales = np.array([camera.depth_scale, *camera.depth_bias], np.float32)
+    return _sample(np.require(depth, requirements="CW"), *working_strides(camera), scales, nearest, view.depth)
+
+
 @kernel
-def sample(raw: Array, down: int, across: int, depth_scale: float, depth: Array) -> int:
-    """Fill `depth` from the camera's image, and count the readings that are in range."""
-    scale, in_range = np.float32(depth_scale), 0
+def _sample(raw: Array, down: int, across: int, scales: Array, nearest: float, depth: Array) -> int:
+    unit, a, b, c, near, in_range = scales[0], scales[1], scales[2], scales[3], np.float32(nearest), 0
     for v in range(depth.shape[0]):
         source, row = raw[v * down], depth[v]
         for u in range(len(row)):
             row[u] = source[np.uint32(u * across)]
         for u in range(len(row)):
-            z = row[u] * scale
+            z = row[u] * unit
+            within = min(z, np.float32(MAX_RANGE_M))
+            z += z * (a + within * (b + within * c))
             row[u] = z if z >= np.float32(MIN_RANGE_M) else np.float32(0)
-            in_range += (z >= np.float32(MIN_RANGE_M)) & (z <= np.float32(MAX_RANGE_M))
+            in_range += (z >= near) & (z <= np.float32(MAX_RANGE_M))
     return in_range
 
 

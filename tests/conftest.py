@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from tests.command import depthwatch
 
+pytest_plugins = ["tests.services"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared"

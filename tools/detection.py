@@ -6,30 +6,26 @@ import json
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from depthwatch.daemon.instants import instants, window_of
-from depthwatch.daemon.recording import Recording, require_one_world
+from depthwatch.daemon.planning import require_one_world
+from depthwatch.daemon.sources.kinds import Reel
+from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.loading import load_detector
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Finding, Job
+from depthwatch.pipeline.frames import JOBS, Finding, Job
 from depthwatch.pipeline.method import Detector
 from depthwatch.tools.pictures import Album
 from depthwatch.tools.progress import counted
+from depthwatch.tools.watching import open_together, watch
 
 
-def open_site(folders: Sequence[Path]) -> dict[str, Recording]:
-    if len(folders) > MAX_CAMERAS:
-        raise InputError(f"{len(folders)} recordings; a site has at most {MAX_CAMERAS} cameras")
-    recordings = [Recording(folder) for folder in folders]
-    require_one_world(recordings)
-    for recording in recordings if len(recordings) > 1 else ():
-        if sum(map(recording.overlaps, recordings)) == 1:
-            raise InputError(f"{recording.folder}: its times overlap no other's; cameras of one site share a clock")
-    return {str(recording.folder): recording for recording in recordings}
+def open_site(cameras: Mapping[str, SourceOptions]) -> dict[str, Reel]:
+    sources = open_together(cameras)
+    require_one_world(cameras, sources, "run `depthwatch calibrate SOURCE... -o site.toml`, and use that file")
+    return sources
 
 
 def choose_detectors(models: Sequence[str], only: str | None, overrides: Mapping[str, str]) -> dict[Job, Detector]:
@@ -53,14 +49,12 @@ def choose_detectors(models: Sequence[str], only: str | None, overrides: Mapping
 
 
 def print_findings(
-    cameras: Mapping[str, Recording], detectors: Mapping[Job, Detector], timing: bool, album: Album | None
+    cameras: Mapping[str, Reel], detectors: Mapping[Job, Detector], timing: bool, album: Album | None
 ) -> None:
     analysis = Analysis.of(detectors, {name: recording.camera for name, recording in cameras.items()})
     analysis.warm_up()
-    window = window_of(min(recording.period for recording in cameras.values()))
-    moments = instants({name: recording.frames() for name, recording in cameras.items()}, window)
-    total = max(len(recording.times) for recording in cameras.values())
-    for index, (t, frames) in enumerate(counted(moments, "Detecting", total, hidden=sys.stdout.isatty())):
+    total = max(source.span.frames for source in cameras.values()) or None
+    for index, (t, frames) in enumerate(counted(watch(cameras), "Detecting", total, hidden=sys.stdout.isatty())):
         start = time.process_time()
         findings = analysis.update(t, frames)
         cpu_ms = (time.process_time() - start) * 1000
@@ -78,5 +72,7 @@ def _as_json(findings: Mapping[Job, Finding], several: bool) -> dict[str, Any]:
             for x, y, height, score, _ in finding.detections
         ]
         line[job] = None if finding.cannot_tell else rows
+    if not all(finding.located for finding in findings.values()):
+        line["located"] = False
     unknown = sorted({name for finding in findings.values() for name in finding.unknown})
     return line | {"unknown": unknown} if unknown and several else line

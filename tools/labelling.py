@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from depthwatch.daemon.recording import Recording
+from depthwatch.daemon.sources.folder import Recording
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.feed import Feed

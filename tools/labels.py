@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from depthwatch.daemon.recording import Recording
+from depthwatch.daemon.sources.folder import Recording
 from depthwatch.daemon.user_files import numbered_lines
 from depthwatch.models.validation import explained
 from depthwatch.pipeline.errors import InputError

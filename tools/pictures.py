@@ -21,14 +21,18 @@ MAX_FILM_FRAMES = 150
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif")
 
 
+def require_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: expected a name that ends in {', '.join(SUFFIXES)}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent}: no such folder")
+
+
 class Album:
     """A still is the instant with most fallen people, and then most people. A long film is thinned evenly."""
 
     def __init__(self, path: Path) -> None:
-        if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"{path}: expected a name that ends in {', '.join(SUFFIXES)}")
-        if not path.parent.is_dir():
-            raise InputError(f"{path.parent}: no such folder")
+        require_picture_path(path)
         self._path, self._is_film = path, path.suffix.lower() == ".gif"
         self._pictures: list[Image.Image] = []
         self._every, self._best = 1, [-1]

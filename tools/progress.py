@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 _console = Console(stderr=True)
 
 
-def counted(items: Iterable[Item], title: str, total: int, hidden: bool = False) -> Iterator[Item]:
+def counted(items: Iterable[Item], title: str, total: int | None, hidden: bool = False) -> Iterator[Item]:
     if hidden or not _console.is_terminal:
         yield from items
         return

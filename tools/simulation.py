@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from depthwatch.pipeline.errors import InputError
 from depthwatch.tools.progress import counted
-from depthwatch.tools.recording_writer import RecordingWriter
+from depthwatch.tools.recording_writer import RecordingWriter, require_empty
 from depthwatch.tools.simulator.airport import airport_queue
 from depthwatch.tools.simulator.clips import ROBOT, robot_still
 from depthwatch.tools.simulator.filming import CAMERA, FRAME_RATE, Crew
@@ -16,8 +16,7 @@ from depthwatch.tools.simulator.library import Library
 
 
 def write_scene(scene: str, frames: int, seed: int, assets: Sequence[Path], folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder}: not empty; name a new folder")
+    require_empty(folder)
     library = Library(assets)
     if scene == "rooms":
         camera, shots = ROBOT, ({"robot": robot_still(library, seed, index)} for index in range(frames))
@@ -25,10 +24,11 @@ def write_scene(scene: str, frames: int, seed: int, assets: Sequence[Path], fold
         crew = Crew((hall if scene == "hall" else airport_queue)(library, seed), seed)
         camera, shots = CAMERA, (crew.shoot(index / FRAME_RATE) for index in range(frames))
     writers: dict[str, RecordingWriter] = {}
-    for shot in counted(shots, "Rendering", frames):
-        for name, (frame, labels) in shot.items():
-            if name not in writers:
-                writers[name] = RecordingWriter(folder / name, camera)
-            writers[name].write(frame, labels)
+    with ExitStack() as stack:
+        for shot in counted(shots, "Rendering", frames):
+            for name, (frame, labels) in shot.items():
+                if name not in writers:
+                    writers[name] = stack.enter_context(RecordingWriter(folder / name, camera))
+                writers[name].write(frame, labels)
     sections = "".join(f'\n[cameras.{name}]\nsource = "{name}"\n' for name in writers)
     (folder / "site.toml").write_text(f'name = "{scene}"\n{sections}', encoding="utf-8")

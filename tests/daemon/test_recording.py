@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from depthwatch.daemon.instants import instants
-from depthwatch.daemon.recording import Recording
+from depthwatch.daemon.sources.folder import Recording
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Frame
 from tests.command import refusal

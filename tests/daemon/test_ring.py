@@ -26,7 +26,8 @@ def race(count, wait):
 
     def write():
         for number in range(1, count + 1):
-            writer.put(frame(number), wait)
+            assert not wait or writer.has_room(60)
+            writer.put(frame(number))
         writer.end()
 
     process = multiprocessing.get_context("fork").Process(target=write)

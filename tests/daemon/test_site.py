@@ -43,7 +43,11 @@ def test_a_password_in_the_url_is_not_repeated(tmp_path):
 
 def test_a_file_saved_on_windows_with_paths_beside_it(tmp_path):
     site = read_site(site_file(tmp_path, "\ufeff" + SITE.replace("gate", "entrée").replace("\n", "\r\n")))
-    assert (site.name, site.cameras["door"].source, site.state_dir) == ("entrée", tmp_path / "west", tmp_path / "state")
+    assert (site.name, Path(site.cameras["door"].source), site.state_dir) == (
+        "entrée",
+        tmp_path / "west",
+        tmp_path / "state",
+    )
 
 
 def test_the_example_is_valid():

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from depthwatch.daemon.recording import Recording
+from depthwatch.daemon.sources.folder import Recording
 from depthwatch.pipeline.frames import Detection
 from depthwatch.tools.evaluation.matching import Tally, judge
 from depthwatch.tools.labels import Label, read_labels

@@ -6,10 +6,22 @@ from typing import Annotated
 import typer
 
 from depthwatch.tools.commands.options import Models, Only, Overrides, parse_overrides
+from depthwatch.tools.commands.source_options import (
+    KINDS,
+    DepthScale,
+    Intrinsics,
+    Library,
+    Mount,
+    Topics,
+    WorldFrame,
+    source_options,
+)
 
 
 def detect(
-    recordings: Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Several are cameras of one site.")],
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE... | SITE.toml", help=f"{KINDS} Several are one site.")
+    ],
     only: Only = None,
     model: Models = None,
     overrides: Overrides = None,
@@ -18,12 +30,19 @@ def detect(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the busiest frame (.png, .jpg) or a film (.gif), beside a top view."),
     ] = None,
+    topic: Topics = None,
+    intrinsics: Intrinsics = None,
+    depth_scale: DepthScale = None,
+    mount: Mount = None,
+    world_frame: WorldFrame = None,
+    library: Library = None,
 ) -> None:
-    """Print who is in each frame of a recording, as JSON lines."""
+    """Print who is in each frame, as JSON lines."""
     from depthwatch.tools.detection import choose_detectors, open_site, print_findings
     from depthwatch.tools.pictures import Album
 
-    cameras = open_site(recordings)
+    more = {"depth_scale": depth_scale, "mount": mount, "world_frame": world_frame, "library": library}
+    cameras = open_site(source_options(sources, topic, intrinsics, **more))
     album = Album(picture) if picture else None
     detectors = choose_detectors(model or [], only.value if only else None, parse_overrides(overrides))
     print_findings(cameras, detectors, timing, album)

@@ -39,7 +39,7 @@ def evaluate(
 
     Without recordings it uses simulated scenes.
     """
-    from depthwatch.tools.extras import require
+    from depthwatch.daemon.extras import require
 
     require("train", "evaluation")
     from depthwatch.tools.detection import choose_detectors

@@ -21,7 +21,7 @@ def label(
     model: Models = None,
 ) -> None:
     """Label a recording, for `train` and `evaluate`."""
-    from depthwatch.daemon.recording import Recording
+    from depthwatch.daemon.sources.folder import Recording
     from depthwatch.tools import labelling
     from depthwatch.tools.detection import choose_detectors
 

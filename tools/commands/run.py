@@ -12,12 +12,12 @@ Fast = Annotated[bool, typer.Option("--fast", help="Do not keep to real time, an
 
 def run(site_file: SiteFile, fast: Fast = False) -> None:
     """Run the daemon until its recordings end or it is stopped."""
+    from depthwatch.daemon.planning import plan_site
     from depthwatch.daemon.service import run_site
     from depthwatch.daemon.site import read_site
-    from depthwatch.daemon.sources import plan_recordings
 
     site = read_site(site_file)
-    raise typer.Exit(0 if run_site(site, plan_recordings(site), fast) else 1)
+    raise typer.Exit(0 if run_site(site, plan_site(site), fast) else 1)
 
 
 def check(site_file: SiteFile) -> None:
@@ -34,9 +34,9 @@ def demo(
 ) -> None:
     """Run the daemon on a simulated hall with a crowd and a fall."""
     from depthwatch.daemon.instants import window_of
+    from depthwatch.daemon.plans import SourcePlan
     from depthwatch.daemon.service import run_site
     from depthwatch.daemon.site import Site
-    from depthwatch.daemon.sources import SourcePlan
     from depthwatch.tools.simulator import hall
     from depthwatch.tools.simulator.filming import FRAME_RATE
 

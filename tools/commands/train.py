@@ -34,7 +34,7 @@ def train(
     Without --descriptor and --classifier it trains the paper's combination for the job. A fifth of the recordings is
     kept back, to show the new model beside the shipped one.
     """
-    from depthwatch.tools.extras import require
+    from depthwatch.daemon.extras import require
 
     require("train", "training")
     from depthwatch.tools.evaluation.report import as_text

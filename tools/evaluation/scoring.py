@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from depthwatch.daemon.instants import instants, window_of
-from depthwatch.daemon.recording import Recording
+from depthwatch.daemon.sources.folder import Recording
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.frames import JOBS, Camera, Frame, Job
 from depthwatch.pipeline.method import Detector
@@ -105,7 +105,7 @@ def take_together(recordings: Mapping[str, Recording]) -> Take:
     }
 
     def moments() -> Iterator[Moment]:
-        window = window_of(min(recording.period for recording in recordings.values()))
+        window = window_of(min(recording.span.period for recording in recordings.values()))
         for t, frames in instants({name: recording.frames() for name, recording in recordings.items()}, window):
             views = [labels[name].get(frame.t, FrameLabels()) for name, frame in frames.items()]
             yield Moment(t, frames, FrameLabels.model_validate({job: _each_once(views, job) for job in JOBS}))

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from depthwatch.daemon.extras import require
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Array
-from depthwatch.tools.extras import require
 from depthwatch.tools.simulator import catalogue, clutter, furniture, mocap, tailor
 from depthwatch.tools.simulator.body import Body, load_bodies, save_bodies
 from depthwatch.tools.simulator.furniture import Piece, Random, piece

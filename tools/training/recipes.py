@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from depthwatch.daemon.extras import require
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.loading import load_detector, make_method, metadata_of
 from depthwatch.pipeline.errors import InputError
@@ -13,7 +14,6 @@ from depthwatch.pipeline.methods import DESCRIPTORS
 from depthwatch.pipeline.voting import Voting
 from depthwatch.tools.evaluation.report import Table
 from depthwatch.tools.evaluation.scoring import score, take_of, tally_table
-from depthwatch.tools.extras import require
 from depthwatch.tools.training.classical import train_classical
 from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import samples_of

@@ -60,10 +60,10 @@ class Daemon:
         self.site, self.log, self.errors = folder / "site.toml", folder / "events.jsonl", folder / "stderr"
         self.process = None
 
-    def start(self, sources, *options, loop=False, mqtt=""):
-        cameras = (f'[cameras.{path.name}]\nsource = "{path}"\nloop = {str(loop).lower()}\n' for path in sources)
+    def start(self, sources, *options, loop=False, mqtt="", more=""):
+        cameras = (f'[cameras."{path.stem}"]\nsource = "{path}"\nloop = {str(loop).lower()}\n' for path in sources)
         self.site.write_text(
-            f'name = "test"\n{"".join(cameras)}[log]\npath = "events.jsonl"\n{mqtt and "[mqtt]"}\n{mqtt}'
+            f'name = "test"\n{"".join(cameras)}{more}\n[log]\npath = "events.jsonl"\n{mqtt and "[mqtt]"}\n{mqtt}'
         )
         with self.errors.open("w") as errors:
             self.process = subprocess.Popen([DEPTHWATCH, "run", self.site, *options], stderr=errors)
@@ -71,6 +71,9 @@ class Daemon:
     def events(self, kind=None):
         text = self.log.read_text().rpartition("\n")[0] if self.log.exists() else ""
         return [event for event in json_lines(text) if kind in (None, event["type"])]
+
+    def state(self, camera):
+        return next((event["state"] for event in self.events("camera")[::-1] if event["camera"] == camera), None)
 
     def children(self):
         """Process numbers, by camera name. The analysis has an empty name."""

@@ -6,7 +6,13 @@ from importlib.util import find_spec
 
 from depthwatch.pipeline.errors import InputError
 
-MODULES = {"train": ("sklearn", "skl2onnx", "onnx", "trimesh", "matplotlib"), "nets": ("torch", "anny", "onnx")}
+MODULES = {
+    "openni2": ("primesense",),
+    "realsense": ("pyrealsense2",),
+    "ros": ("rosbags",),
+    "train": ("sklearn", "skl2onnx", "onnx", "trimesh", "matplotlib"),
+    "nets": ("torch", "anny", "onnx"),
+}
 
 
 def require(extra: str, purpose: str) -> None:

@@ -1,0 +1,1 @@
+"""Where a camera is: over the floor, among the other cameras, and whether it has stayed there."""

@@ -1,0 +1,79 @@
+"""Notices that a fixed camera has been turned, from the scene that it saw a few seconds before."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from depthwatch.pipeline.calibration.pitch import pitch_error
+from depthwatch.pipeline.frames import Array
+from depthwatch.pipeline.geometry import turn
+from depthwatch.pipeline.kernel import kernel
+from depthwatch.pipeline.view import View, to_pixel
+
+CHECK_S, STEP = 1.0, 8
+LASTS, RENEW_EVERY = 3, 5  # checks
+MIN_TURN_DEGREES = 2.0
+MAX_PITCH_ERROR, PITCH_SEARCH = 5.0, 15.0
+MIN_POINTS = 60
+
+
+class Steadiness:
+    """People hide the scene, and doors open on more of it. Only a turn makes it fit better from another angle."""
+
+    def __init__(self) -> None:
+        self.moved = False
+        self._scene = self._upright = np.empty((0, 3))
+        self._checked_at = -math.inf
+        self._checks = self._contrary = 0
+
+    def check(self, t: float, view: View, background: Array) -> bool:
+        """True if `moved` has changed. `view` has the pose in which the camera is believed to be."""
+        if t - self._checked_at < CHECK_S:
+            return False
+        self._checked_at, self._checks = t, self._checks + 1
+        turned = self._is_turned(view) or abs(pitch_error(view, PITCH_SEARCH)) > MAX_PITCH_ERROR
+        self._contrary = self._contrary + 1 if turned != self.moved else 0
+        if changed := self._contrary >= LASTS:
+            self.moved, self._contrary = turned, 0
+        if not (turned or self.moved or changed) and self._checks % RENEW_EVERY == 0:
+            self._remember(view, background)
+        return changed
+
+    def _remember(self, view: View, background: Array) -> None:
+        v, u = (STEP * index for index in np.nonzero(background[::STEP, ::STEP]))
+        fx, fy, cx, cy = view.lens
+        self._scene = np.column_stack([(u - cx) / fx, (v - cy) / fy, np.ones(len(u))]) * background[v, u, None]
+        self._upright = self._scene[self._scene @ view.pose[2, :3] + view.pose[2, 3] > 0.2]
+
+    def _is_turned(self, view: View) -> bool:
+        angles = np.zeros(3)
+        agreeing, behind = _compare(self._scene, np.eye(3, 4), view)
+        if len(self._scene) < MIN_POINTS or (behind < 0.03 and agreeing > 0.8):
+            return False
+        # After a wide turn about the vertical, only the floor is as it was.
+        still_there, gone = _compare(self._upright, np.eye(3, 4), view)
+        if len(self._upright) >= max(MIN_POINTS, len(self._scene) / 5) and still_there < 0.15 and gone > 0.2:
+            return True
+        if agreeing < 0.1 and behind > 0.2:
+            return True
+        best = agreeing
+        for step in (8.0, 4.0, 2.0, 1.0):
+            for trial in angles + np.vstack([np.eye(3), -np.eye(3)]) * step:
+                if (share := _compare(self._scene, np.c_[turn(*trial), np.zeros(3)], view)[0]) > best:
+                    best, angles = share, trial
+        return bool(np.linalg.norm(angles) >= MIN_TURN_DEGREES and best > agreeing + 0.1)
+
+
+@kernel
+def _compare(points: Array, pose: Array, view: View) -> tuple[float, float]:
+    """The shares of the points that a camera with that pose sees in their place, and that it sees through."""
+    agreeing = behind = 0
+    for i in range(len(points)):
+        u, v, z = to_pixel(view.lens, pose, points[i, 0], points[i, 1], points[i, 2])
+        if 0 <= u + 0.5 < view.depth.shape[1] and 0 <= v + 0.5 < view.depth.shape[0]:
+            gap, tolerance = view.depth[int(v + 0.5), int(u + 0.5)] - z, 0.03 + 0.005 * z * z
+            agreeing += abs(gap) <= tolerance
+            behind += gap > tolerance
+    return agreeing / max(len(points), 1), behind / max(len(points), 1)

@@ -1,0 +1,1 @@
+"""The calibrate command: watching, reporting, drawing and saving."""
