@@ -9,7 +9,7 @@ demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
 
 test: .venv/dev.installed system-packages
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 # mypy cannot follow an editable install, so it gets the package as a folder of links.
 lint: .venv/dev.installed

@@ -153,6 +153,8 @@ class Supervisor:
         if self._fast and post.deaths > MAX_REPLAY_DEATHS:
             raise ChildProcessError(f"camera {name}: its worker died {post.deaths} times in a row")
         delay = min(FIRST_DELAY_S * 2 ** min(post.deaths - 1, 16), MAX_LIVE_DELAY_S if post.plan.live else MAX_DELAY_S)
+        if post.plan.live:  # the time spent waiting for its frames counts
+            delay = max(round(delay - (time.monotonic() - post.start_at), 2), FIRST_DELAY_S)
         post.start_at = time.monotonic() + delay
         if not (post.plan.live and post.trouble):
             log.warning("Camera %s: its worker died with status %d; restarting in %g s", name, status, delay)

@@ -54,7 +54,8 @@ class Tap:
                 elif failure and not ring.ended:
                     raise failure  # only now, after the frames that came before it
                 wait = 0 if frame or ring.ended else BEAT_S
-                if worker in select.select([worker] if ring.broken else [worker, ring], [], [], wait)[0]:
+                watched = [worker.fileno()] if ring.broken else [worker.fileno(), ring.fileno()]
+                if worker.fileno() in select.select(watched, [], [], wait)[0]:
                     message = worker.receive()
                     failure, heard_at = failure or self._failure(message), heard_at if live else time.monotonic()
                 if time.monotonic() - heard_at > PATIENCE_S:

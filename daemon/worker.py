@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from dataclasses import asdict
 from typing import Any
@@ -17,7 +18,7 @@ from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.pipeline.frames import Camera
 
 BEAT_S, MAX_LAG_S = 0.5, 1.0
-FIRST_FRAME_S, STALL_S = 4.0, 1.5
+FIRST_FRAME_S, STALL_S = 3.0, 1.5
 RETRY_S = 0.25, 2.0  # the first wait and the longest
 FRESH_START_S = 60.0  # a driver that has missed a replug sees the camera again in a new process
 
@@ -43,6 +44,7 @@ def main(supervisor: Channel) -> None:
             _watch(camera, options, plan, supervisor)
         except CameraTrouble as trouble:
             supervisor.send("trouble", why=str(trouble))
+            os._exit(0)  # while the camera is still held: letting go of it stops its stream, which can hang
 
 
 def _offer_ring(camera: Camera, supervisor: Channel, **facts: Any) -> tuple[RingWriter, Message]:
@@ -86,7 +88,7 @@ def _wait_for(options: SourceOptions, supervisor: Channel) -> Live | None:
 
 
 def _watch(live: Live, options: SourceOptions, plan: SourcePlan, supervisor: Channel) -> None:
-    """It ends at the first trouble, and never stops the stream, which can hang."""
+    """Until the first trouble."""
     odometry = None
     if plan.odometry:
         from depthwatch.daemon.sources.odometry import Odometry  # only a robot's workers pay for the MQTT client

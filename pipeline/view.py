@@ -66,7 +66,7 @@ def view_of(camera: Camera, depth: Array) -> View:
 def fill(view: View, camera: Camera, depth: Array, nearest: float) -> int:
     """From the camera's image. Counts the readings from `nearest` to the end of the range."""
     scales = np.array([camera.depth_scale, *camera.depth_bias], np.float32)
-    return _sample(np.require(depth, requirements="CW"), *working_strides(camera), scales, nearest, view.depth)
+    return _sample(np.require(depth, requirements=["C", "W"]), *working_strides(camera), scales, nearest, view.depth)
 
 
 @kernel

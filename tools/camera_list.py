@@ -22,7 +22,7 @@ USABLE_SHARE = 0.6
 
 def describe_cameras(library: Path | None) -> str:
     plugs = {plug.port: plug for plug in usb.plugs()}
-    blocks, notes = [], list(_overloads(list(plugs.values())))
+    blocks, notes = list[str](), list(_overloads(list(plugs.values())))
     for scheme in DRIVERS:
         found, failure = _ask(scheme, library)
         unlisted = [

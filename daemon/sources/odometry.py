@@ -44,8 +44,11 @@ class Odometry:
 
     def listen(self, broker: MqttSection, topic: str) -> None:
         client = make_client(broker)
-        client.on_connect = lambda *_: client.subscribe(topic)
-        client.on_message = self._hear
+
+        def subscribe(*_: Any) -> None:
+            client.subscribe(topic)
+
+        client.on_connect, client.on_message = subscribe, self._hear
         connect(client, broker)
 
     def add(self, reading: Reading, wall: float, monotonic: float) -> None:

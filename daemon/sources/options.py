@@ -32,19 +32,19 @@ def _address(source: str, info: ValidationInfo) -> str:
 class SourceOptions(Section):
     source: Annotated[str, AfterValidator(_address)]
     mount: Literal["fixed", "moving"] | None = None
-    intrinsics: list[float] | None = Field(None, min_length=4, max_length=4)
-    depth_scale: float | None = Field(None, ge=1e-5, le=1)
+    intrinsics: list[float] | None = Field(default=None, min_length=4, max_length=4)
+    depth_scale: float | None = Field(default=None, ge=1e-5, le=1)
     topic: str | None = None
     world_frame: str | None = None
     library: SitePath | None = None
-    resolution: list[int] | None = Field(None, min_length=2, max_length=2)
-    fps: int | None = Field(None, ge=1, le=90)
+    resolution: list[int] | None = Field(default=None, min_length=2, max_length=2)
+    fps: int | None = Field(default=None, ge=1, le=90)
 
-    position: list[Metres] | None = Field(None, min_length=3, max_length=3)
+    position: list[Metres] | None = Field(default=None, min_length=3, max_length=3)
     yaw: Degrees = 0.0
     pitch: Degrees = 0.0
     roll: Degrees = 0.0
-    depth_bias: list[Annotated[float, Field(ge=-0.5, le=0.5)]] = Field([0.0] * 3, min_length=3, max_length=3)
+    depth_bias: list[Annotated[float, Field(ge=-0.5, le=0.5)]] = Field(default=[0.0] * 3, min_length=3, max_length=3)
 
     @model_validator(mode="after")
     def _is_coherent(self) -> SourceOptions:

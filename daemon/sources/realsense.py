@@ -72,7 +72,9 @@ class RealSenseCamera:
 
     def __init__(self, options: SourceOptions) -> None:
         try:
-            self._device = next((device for device, it in _devices() if options.name in (it.serial, it.port)), None)
+            self._device: Any = next(
+                (device for device, it in _devices() if options.name in (it.serial, it.port)), None
+            )
             if self._device is None:
                 raise CameraTrouble(usb.why_absent("realsense"))
             modes = {_mode(stream): (sensor, stream) for sensor, stream in _depth_streams(self._device)}

@@ -36,7 +36,7 @@ def possible_floors(tiles: Tiles) -> list[Floor]:
     """The likeliest first. A floor has nothing beneath it, unlike a table, and faces up in the image, unlike a wall."""
     planes = planes_in(tiles)
     bounds = [plane for plane in planes if _is_bound(plane, tiles)]
-    floors = []
+    floors: list[Floor] = []
     for plane in sorted(bounds, key=lambda plane: -len(plane.points)):
         lower = (other for other in bounds if other.distance > plane.distance + 0.15)
         raised = any(other.normal @ plane.normal > PARALLEL and _above(plane, other.points) < -0.12 for other in lower)

@@ -23,7 +23,10 @@ USUAL_STRETCH, MIN_STRETCH, MAX_LEFT = 0.01, 0.004, 0.75
 
 
 class Placement(NamedTuple):
-    """`pose` is in the group's frame. `residual` is the median gap to the others' sightings of the same people."""
+    """`pose` is in the group's frame. `residual` is the median gap to the others' sightings of the same people.
+
+    `doubt` is the deviation of its place beside its best-linked neighbour.
+    """
 
     pose: Array
     stretch: float = 0.0
@@ -100,11 +103,19 @@ def _solve(cameras: list[Survey], frames: list[Array], may_stretch: Array) -> li
             gaps[a] += lengths.tolist()
             gaps[b] += lengths.tolist()
         unknowns -= np.linalg.solve(normal, gradient).reshape(-1, 4)
-    doubts = np.sqrt(np.diag(np.linalg.inv(normal)).reshape(-1, 4)[:, :2].sum(axis=1))
+    spread = np.linalg.inv(normal)
+    doubts = [min((_doubt(spread, unknowns, a, b) for a in range(b)), default=0) for b in range(len(cameras))]
     return [
         Placement(pose, float(row[3] * free), len(gap), float(np.median(gap or [math.inf])), float(doubt))
         for pose, row, free, gap, doubt in zip(poses, unknowns, may_stretch, gaps, doubts, strict=True)
     ]
+
+
+def _doubt(spread: Array, unknowns: Array, a: int, b: int) -> float:
+    """The deviation of one camera's place as another sees it."""
+    slope, (east, north) = np.zeros((2, *unknowns.shape)), unknowns[b, :2] - unknowns[a, :2]
+    slope[:, b, :2], slope[:, a, :2], slope[:, a, 2] = np.eye(2), -np.eye(2), (north, -east)
+    return math.sqrt(np.trace(slope.reshape(2, -1) @ spread @ slope.reshape(2, -1).T))
 
 
 def _linearised(camera: Survey, unknowns: Array) -> tuple[Array, Array, Array]:

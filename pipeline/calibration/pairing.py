@@ -52,8 +52,8 @@ def matches(pairs: Pairs, first: Array, second: Array, gate: float) -> Pairs:
     gaps = np.hypot(*(first[pairs.first, :2] - second[pairs.second, :2]).T)
     order = np.flatnonzero(gaps < gate)
     order = order[gaps[order].argsort()]
-    nearest = (np.unique(side[order], return_index=True)[1] for side in pairs[:2])
-    return pairs.subset(order[np.intersect1d(*nearest)])
+    of_first, of_second = (np.unique(side[order], return_index=True)[1] for side in pairs[:2])
+    return pairs.subset(order[np.intersect1d(of_first, of_second)])
 
 
 def moved(pose: Array, points: Array) -> Array:

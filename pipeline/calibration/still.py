@@ -8,7 +8,7 @@ import numpy as np
 
 from depthwatch.pipeline.frames import Array
 
-FAR_SHARE, MIN_SEEN_SHARE = 0.85, 0.4
+FAR_SHARE, MIN_SEEN_SHARE = 0.85, 0.2
 
 
 def still_scene(depths: Sequence[Array]) -> Array:

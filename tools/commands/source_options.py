@@ -57,6 +57,6 @@ def source_options(
     for index, source in enumerate(sources):
         topic = topics[index % len(topics)] if topics else None
         with explained(source):
-            options = SourceOptions(source=source, topic=topic, intrinsics=intrinsics and list(intrinsics), **more)
+            options = SourceOptions(source=source, topic=topic, intrinsics=list(intrinsics or ()) or None, **more)
         cameras[f"{options.source} {topic}" if topic and sources.count(source) > 1 else options.source] = options
     return cameras

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sysconfig
+import time
 import tomllib
 from pathlib import Path
 
@@ -66,19 +67,26 @@ def test_a_camera_comes_back_from_every_failure_while_another_carries_on(bench, 
     daemon.start([], more=bench.section("steady", 0) + bench.section("shaky", 20))
     eventually(lambda: daemon.state("steady") == "seeing" and "shaky: not attached" in daemon.errors.read_text())
     assert daemon.state("shaky") == "blind"
-    failures = (
-        lambda: bench.unplug("shaky"),
-        lambda: bench.set("shaky", "stalled"),
-        lambda: os.kill(daemon.children()["shaky"], signal.SIGSTOP),
-    )
-    for fail in failures:
+    failures = {
+        "unplugged": lambda: bench.unplug("shaky"),
+        "stalled": lambda: bench.set("shaky", "stalled"),
+        "frozen": lambda: os.kill(daemon.children()["shaky"], signal.SIGSTOP),
+    }
+
+    def mend(failure):
+        time.sleep(float(os.environ.get("OUTAGE_S", 0)))
         bench.set("shaky", "streaming")
+        since = time.monotonic()
         eventually(lambda: daemon.state("shaky") == "seeing", 30)
+        print(f"{bench.scheme}, {failure}: frames again after {time.monotonic() - since:.1f} s")
+
+    mend("absent")
+    for failure, fail in failures.items():
         seen = len(daemon.events("camera"))
         fail()
         eventually(lambda seen=seen: daemon.events("camera")[seen:], 30)
         assert daemon.events("camera")[seen]["problem"] == "no frames"
-    eventually(lambda: daemon.state("shaky") == "seeing", 30)
+        mend(failure)
     assert "shaky: its worker hangs" in daemon.errors.read_text()
     counts = {
         name: [it["count"] for it in daemon.events("presence") if it["camera"] == name] for name in ("steady", "shaky")
@@ -86,6 +94,17 @@ def test_a_camera_comes_back_from_every_failure_while_another_carries_on(bench, 
     assert counts["steady"][counts["steady"].index(1) :] == [1] and set(counts["shaky"]) == {None, 1}
     if bench.scheme == "openni2":
         assert set((bench.folder / "streams").read_text().splitlines()) == {"steady depth", "shaky depth"}
+
+
+@pytest.mark.parametrize("bench", ["openni2"], indirect=True)
+def test_a_camera_that_hangs_as_it_opens_is_tried_again(bench, daemon):
+    bench.set("stuck", "hung")
+    daemon.start([], more=bench.section("stuck", 0))
+    eventually((bench.folder / "streams").exists)
+    time.sleep(0.1)
+    bench.set("stuck", "streaming")
+    eventually(lambda: daemon.state("stuck") == "seeing")
+    assert "stuck: its worker hangs" in daemon.errors.read_text()
 
 
 def test_a_camera_is_listed_and_recorded_in_unmirrored_millimetres(bench, tmp_path):
