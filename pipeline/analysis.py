@@ -24,6 +24,8 @@ class Analysis:
         self._lead_up = LeadUp()
         self._feeds: dict[str, Feed] = {}
         self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
+        self.jobs: dict[str, list[Job]] = {}
+        self.searched: dict[Job, dict[str, View]] = {}  # the views in which each job last looked
 
     @classmethod
     def of(cls, detectors: Mapping[Job, Detector], cameras: Mapping[str, Camera]) -> Analysis:
@@ -36,14 +38,14 @@ class Analysis:
 
     def add_camera(self, name: str, jobs: Collection[Job] | None = None) -> None:
         """The camera takes part in `jobs`, or else in all. It is unknown until it is connected and gives a frame."""
-        for job, names in self._cameras_for.items():
-            if jobs is None or job in jobs:
-                names.append(name)
+        self.jobs[name] = [job for job in self._detectors if jobs is None or job in jobs]
+        for job in self.jobs[name]:
+            self._cameras_for[job].append(name)
 
     def connect(self, name: str, camera: Camera) -> None:
         """A camera that comes back unchanged keeps its background."""
         if name not in self._feeds or self._feeds[name].camera != camera:
-            self._feeds[name] = Feed(camera)
+            self._feeds[name] = Feed(camera, self._feeds[name].breaks + 1 if name in self._feeds else 0)
 
     def update(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
         """Who is there at time `t`. A camera that is left out keeps its last frame for a while; None means down."""
@@ -66,6 +68,21 @@ class Analysis:
         if name not in self._feeds:
             return "no frames"
         return self._feeds[name].problem(t) or (None if name in self._in_one_frame(t)[0] else "not located")
+
+    def chart(self, t: float) -> int | None:
+        """A number that changes whenever a robot's poses break off. None in its own frame, and 0 with no robot."""
+        robots = [feed for feed in self._feeds.values() if feed.camera.mount == "moving"]
+        if not self._in_one_frame(t)[1]:
+            return None
+        return sum(feed.breaks for feed in robots) + bool(robots)
+
+    def backgrounds(self, names: Collection[str]) -> list[View]:
+        return [self._feeds[name].background() for name in names]
+
+    def keep_in_foreground(self, x: float, y: float, radius: float) -> None:
+        """For someone who is known to be there, though no model finds them."""
+        for feed in self._feeds.values():
+            feed.hold(x, y, radius, 1.5)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame waits for it."""
@@ -90,6 +107,7 @@ class Analysis:
             barred = feed.misplaced if job == "people" else feed.doubts_floor and "people" in self._detectors
             if not barred and (view := feed.view(t, detector.method.needs_background)):
                 views[name] = view
+        self.searched[job] = views
         sightings, threshold = detector.sightings(list(views.values())), detector.method.settings.threshold
         if all(view.moves for view in views.values()):
             believed = [sighting for sighting in sightings if sighting.score >= threshold]
@@ -108,8 +126,7 @@ class Analysis:
         """The cameras that may be merged, and whether their frame stands still."""
         seeing = {name: feed for name, feed in self._feeds.items() if feed.view(t)}
         on_robot = all(feed.camera.mount == "moving" for feed in self._feeds.values())
-        alone = len({name for names in self._cameras_for.values() for name in names}) == 1
-        for reference, allowed in (("world", True), ("robot", on_robot), ("own", alone)):
+        for reference, allowed in (("world", True), ("robot", on_robot), ("own", len(self.jobs) == 1)):
             if allowed and (names := [name for name, feed in seeing.items() if feed.frame_of_reference == reference]):
                 return names, reference == "world" or not on_robot
         return [], True

@@ -11,6 +11,7 @@ from depthwatch.pipeline.background import Background
 from depthwatch.pipeline.bearings import FixedBearings, MovingBearings
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import MIN_RANGE_M, Camera, Detection, Frame, Problem
+from depthwatch.pipeline.geometry import heading_between
 from depthwatch.pipeline.method import Detector
 from depthwatch.pipeline.view import View, blank_view, clear_cylinder, fill
 
@@ -18,14 +19,16 @@ STALE_S = 2.5
 SURVEY_S = 1.0
 MIN_VALID_SHARE = 0.05
 MIN_SEEN_PIXELS = 12
+MAX_SPEED, MAX_DEGREES_A_SECOND = 2.0, 180
 LID_M = 1.0  # a fixed camera that sees nothing farther than this has something in front of it
 
 Reference = Literal["world", "robot", "own"]
 
 
 class Feed:
-    def __init__(self, camera: Camera) -> None:
-        self.camera = camera
+    def __init__(self, camera: Camera, breaks: int = 0) -> None:
+        """`breaks` counts the times that a moving camera's pose has been missing, or has jumped."""
+        self.camera, self.breaks, self._before = camera, breaks, Frame(-math.inf, np.empty(0), None)
         self._view = blank_view(camera)
         self._background = Background(self._view.depth.shape)
         self._bearings = FixedBearings() if camera.mount == "fixed" else MovingBearings()
@@ -40,6 +43,9 @@ class Feed:
         if frame.depth.shape != (camera.height, camera.width) or frame.depth.dtype != np.uint16:
             given = f"{frame.depth.dtype} {frame.depth.shape}"
             raise InputError(f"a frame is {given}, but its camera gives uint16 {(camera.height, camera.width)}")
+        if camera.mount == "moving":
+            self.breaks += not _continues(self._before, frame)
+            self._before = frame._replace(depth=np.empty(0), pose=None if frame.pose is None else frame.pose.copy())
         self.lose()
         self._taken_at, self._trouble = frame.t, "covered"
         nearest = LID_M if camera.mount == "fixed" else MIN_RANGE_M
@@ -83,10 +89,26 @@ class Feed:
     def misplaced(self) -> bool:
         return self._bearings.misplaced
 
+    def background(self) -> View:
+        return self._view._replace(depth=self._background.depth)
+
+    def hold(self, x: float, y: float, radius: float, height: float) -> int:
+        """Keep a cylinder out of the background. Counts the pixels near its top."""
+        return clear_cylinder(self._view, x, y, radius, height, self._background.lead)
+
     def claim(self, person: Detection, radius: float) -> bool:
         """Keep a person out of the background. True if this camera sees them."""
-        pixels = clear_cylinder(self._view, person.x, person.y, radius, person.height + 0.1, self._background.lead)
+        pixels = self.hold(person.x, person.y, radius, person.height + 0.1)
         if pixels >= MIN_SEEN_PIXELS and self.camera.mount == "fixed":
             place = round(person.x / 0.3), round(person.y / 0.3)
             self._claims[place] = person.x, person.y, radius, self._background.age
         return pixels >= MIN_SEEN_PIXELS
+
+
+def _continues(before: Frame, frame: Frame) -> bool:
+    """Whether a robot could have driven from one pose to the next."""
+    step = frame.t - before.t
+    if before.pose is None or frame.pose is None or not (before.located and frame.located) or step > STALE_S:
+        return False
+    moved, turned = math.dist(before.pose[:3, 3], frame.pose[:3, 3]), abs(heading_between(before.pose, frame.pose))
+    return moved <= 0.2 + MAX_SPEED * step and turned <= 15 + MAX_DEGREES_A_SECOND * step

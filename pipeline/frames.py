@@ -19,6 +19,7 @@ MIN_RANGE_M = 0.3
 MAX_RANGE_M = 5.5
 MAX_CAMERAS = 32
 MAX_SIDE = 4096
+HEAT_CELL_M = 0.25
 MAX_DISTANCE_M = 10_000  # kernels work in float32, which still has millimetres here
 MIN_HEIGHT_M, MAX_HEIGHT_M = 0.05, 20
 
@@ -84,6 +85,13 @@ class Detection(NamedTuple):
     height: float
     score: float
     cameras: tuple[str, ...] = ()
+
+
+class News(NamedTuple):
+    """An event, before it has an id and a time."""
+
+    type: str
+    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from depthwatch.pipeline.calibration.pitch import pitch_error
-from depthwatch.pipeline.frames import Array
+from depthwatch.pipeline.frames import MAX_RANGE_M, Array
 from depthwatch.pipeline.geometry import turn
 from depthwatch.pipeline.kernel import kernel
 from depthwatch.pipeline.view import View, to_pixel
@@ -16,7 +16,7 @@ CHECK_S, STEP = 1.0, 8
 LASTS, RENEW_EVERY = 3, 5  # checks
 MIN_TURN_DEGREES = 2.0
 MAX_PITCH_ERROR, PITCH_SEARCH = 5.0, 15.0
-MIN_POINTS = 60
+MIN_POINTS, PERSON_M = 100, 0.7
 
 
 class Steadiness:
@@ -25,6 +25,7 @@ class Steadiness:
     def __init__(self) -> None:
         self.moved = False
         self._scene = self._upright = np.empty((0, 3))
+        self._coarse = np.empty(0, np.float32)
         self._checked_at = -math.inf
         self._checks = self._contrary = 0
 
@@ -42,10 +43,15 @@ class Steadiness:
         return changed
 
     def _remember(self, view: View, background: Array) -> None:
-        v, u = (STEP * index for index in np.nonzero(background[::STEP, ::STEP]))
+        """Only what is in range, has stayed, and is not a person: a queue that shuffles along looks like a turn."""
+        before, self._coarse = self._coarse, background[::STEP, ::STEP].copy()
+        stayed = np.abs(self._coarse - before) < 0.05 if before.size else True
+        v, u = (STEP * index for index in np.nonzero(stayed & (self._coarse > 0) & (self._coarse <= MAX_RANGE_M)))
         fx, fy, cx, cy = view.lens
-        self._scene = np.column_stack([(u - cx) / fx, (v - cy) / fy, np.ones(len(u))]) * background[v, u, None]
-        self._upright = self._scene[self._scene @ view.pose[2, :3] + view.pose[2, 3] > 0.2]
+        scene = np.column_stack([(u - cx) / fx, (v - cy) / fy, np.ones(len(u))]) * background[v, u, None]
+        x, y, z = (scene @ view.pose[:, :3].T + view.pose[:, 3]).T
+        person = np.any(np.hypot(x - view.found[:, :1], y - view.found[:, 1:2]) < PERSON_M, axis=0) & (z > 0.1)
+        self._scene, self._upright = scene[~person], scene[~person & (z > 0.2)]
 
     def _is_turned(self, view: View) -> bool:
         angles = np.zeros(3)
@@ -63,7 +69,7 @@ class Steadiness:
             for trial in angles + np.vstack([np.eye(3), -np.eye(3)]) * step:
                 if (share := _compare(self._scene, np.c_[turn(*trial), np.zeros(3)], view)[0]) > best:
                     best, angles = share, trial
-        return bool(np.linalg.norm(angles) >= MIN_TURN_DEGREES and best > agreeing + 0.1)
+        return bool(np.linalg.norm(angles) >= MIN_TURN_DEGREES and best > max(agreeing + 0.1, 0.55))
 
 
 @kernel

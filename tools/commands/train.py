@@ -37,7 +37,7 @@ def train(
     from depthwatch.daemon.extras import require
 
     require("train", "training")
-    from depthwatch.tools.evaluation.report import as_text
+    from depthwatch.tools.report_page import as_text
     from depthwatch.tools.training.lessons import plan_lesson
     from depthwatch.tools.training.recipes import combine, examine, train_model
 

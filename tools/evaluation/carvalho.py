@@ -12,8 +12,8 @@ from depthwatch.models.loading import make_method
 from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.people.boxes import CELLS, GROUPS, LAYERS, SUBSETS
 from depthwatch.tools.evaluation.comparing import Default, origin_of, scenes_to_test
-from depthwatch.tools.evaluation.report import Cell, Part, Plot, Table
 from depthwatch.tools.progress import counted
+from depthwatch.tools.report_page import Cell, Part, Plot, Table
 from depthwatch.tools.training.classical import Fitted, fit
 from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import PERSON, Samples, drawn, label, labelled_views

@@ -12,11 +12,11 @@ from depthwatch.pipeline.frames import Job
 from depthwatch.pipeline.method import Detector
 from depthwatch.tools.detection import open_site
 from depthwatch.tools.evaluation.matching import RADIUS_M, Tally
-from depthwatch.tools.evaluation.report import Part
 from depthwatch.tools.evaluation.scoring import Take, as_stills, score, take_of, take_together, tally_table
 from depthwatch.tools.evaluation.trials import breakdown
 from depthwatch.tools.labels import read_clip
 from depthwatch.tools.progress import counted
+from depthwatch.tools.report_page import Part
 
 ALL = "all together"
 

@@ -13,8 +13,8 @@ from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.frames import JOBS, Camera, Frame, Job
 from depthwatch.pipeline.method import Detector
 from depthwatch.tools.evaluation.matching import BETA, Tally, judge, paired
-from depthwatch.tools.evaluation.report import Table
 from depthwatch.tools.labels import Clip, FrameLabels, Label, read_labels
+from depthwatch.tools.report_page import Table
 
 STILLS_APART_S = 60.0
 

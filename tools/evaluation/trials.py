@@ -12,10 +12,10 @@ import numpy as np
 from depthwatch.pipeline.frames import Job
 from depthwatch.pipeline.geometry import rigid
 from depthwatch.pipeline.method import Detector
-from depthwatch.tools.evaluation.report import Part, Plot, Table
 from depthwatch.tools.evaluation.scoring import Moment, Outcome, Score, Take, score, take_of, tally_table
 from depthwatch.tools.labels import FrameLabels
 from depthwatch.tools.progress import counted
+from depthwatch.tools.report_page import Part, Plot, Table
 from depthwatch.tools.simulator.airport import airport_queue
 from depthwatch.tools.simulator.casting import Casting
 from depthwatch.tools.simulator.clips import Cast, room_clips

@@ -15,8 +15,8 @@ from depthwatch.pipeline.fallen.clusters import WIDTHS
 from depthwatch.pipeline.frames import Array
 from depthwatch.tools.evaluation.comparing import Default, origin_of, scenes_to_test
 from depthwatch.tools.evaluation.matching import Tally
-from depthwatch.tools.evaluation.report import Cell, Part, Plot, Table
 from depthwatch.tools.progress import counted
+from depthwatch.tools.report_page import Cell, Part, Plot, Table
 from depthwatch.tools.training.classical import OTHERS_PER_PERSON, Fitted, fit, loss
 from depthwatch.tools.training.export import export
 from depthwatch.tools.training.lessons import Lesson

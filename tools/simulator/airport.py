@@ -33,7 +33,24 @@ class Traveller(NamedTuple):
     luggage: Piece | None
 
 
+class Queue(NamedTuple):
+    """`zone` holds all of the queue but its first and last steps."""
+
+    scene: Scene
+    zone: list[list[float]]
+
+
 def airport_queue(library: Library, seed: int) -> Scene:
+    """The cameras are roughly aimed, and miss its corners."""
+    return _build(library, seed, set_back=1.4, aim=6).scene
+
+
+def covered_queue(library: Library, seed: int) -> Queue:
+    """The cameras are where an installer who looked at the plan would put them."""
+    return _build(library, seed, set_back=1.9, aim=1)
+
+
+def _build(library: Library, seed: int, set_back: float, aim: float) -> Queue:
     random = np.random.default_rng([library.held_out, seed])
     length, lane = random.uniform((6.5, 1.05), (7.5, 1.25))
     width, room = LANES * lane, Room(np.array([length, LANES * lane, 4.0]))
@@ -80,12 +97,14 @@ def airport_queue(library: Library, seed: int) -> Scene:
                 props.append(Thing(luggage.mesh, pose @ beside, person.darkness))
         return actors, props
 
-    spots = [(x * length, -1.4, 90) for x in (0.17, 0.5, 0.83)] + [
-        (x * length, width + 1.4, -90) for x in (0.17, 0.5, 0.83)
+    spots = [(x * length, -set_back, 90) for x in (0.17, 0.5, 0.83)] + [
+        (x * length, width + set_back, -90) for x in (0.17, 0.5, 0.83)
     ]
     spots.append((-1.0, width / 2, 0))
     poses = {
-        f"camera-{index + 1}": camera_pose((x, y, CAMERA_HEIGHT_M), yaw + random.normal(0, 6), random.uniform(20, 26))
+        f"camera-{index + 1}": camera_pose((x, y, CAMERA_HEIGHT_M), yaw + random.normal(0, aim), random.uniform(20, 26))
         for index, (x, y, yaw) in enumerate(spots)
     }
-    return Scene(room.things, poses, at, CROWDED_SENSOR)
+    gate = lane / 2 + 0.9
+    zone = [(gate, 0), (length, 0), (length, width), (gate, width), (gate, width - lane), (0, width - lane), (0, lane)]
+    return Queue(Scene(room.things, poses, at, CROWDED_SENSOR), np.array([*zone, (gate, lane)]).tolist())

@@ -89,6 +89,15 @@ def sitting(random: Random) -> Array:
     return posture(turn(0, -recline), _busy_arms(random), legs, spine, _glance(random))
 
 
+def on_the_floor(random: Random) -> Array:
+    """Sitting there, with the legs out or the knees drawn up."""
+    recline, lift = random.uniform(0, 25), random.choice([0, random.uniform(15, 45)])
+    thigh, knee = 90 - recline + lift, 2 * lift
+    legs = _limbs(random, (thigh - 2, 0, -10, knee), (thigh + 2, 22, 20, knee + 4))
+    arms = _limbs(random, (-30, 8, 0, 0), (35, 25, 30, 60))
+    return posture(turn(0, -recline), arms, legs, turn(0, random.uniform(3, 18)), _glance(random))
+
+
 def stooping(random: Random) -> Array:
     """Bent over, crouching, kneeling or on all fours: low, and not fallen."""
     kind = random.integers(4)

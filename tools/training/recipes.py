@@ -12,8 +12,8 @@ from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.method import Method
 from depthwatch.pipeline.methods import DESCRIPTORS
 from depthwatch.pipeline.voting import Voting
-from depthwatch.tools.evaluation.report import Table
 from depthwatch.tools.evaluation.scoring import score, take_of, tally_table
+from depthwatch.tools.report_page import Table
 from depthwatch.tools.training.classical import train_classical
 from depthwatch.tools.training.lessons import Lesson
 from depthwatch.tools.training.samples import samples_of

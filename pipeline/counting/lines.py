@@ -1,0 +1,40 @@
+"""Counts a crossing once someone is a margin past the line, so that dithering on it counts nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from depthwatch.pipeline.counting.layout import Line
+from depthwatch.pipeline.counting.shapes import Shapes
+from depthwatch.pipeline.counting.tracker import Track
+
+
+class Crossing(NamedTuple):
+    line: str
+    direction: Literal["in", "out"]
+    track: Track
+
+
+class Lines:
+    def __init__(self, lines: Mapping[str, Line]) -> None:
+        self._lines, self._shapes = list(lines.items()), Shapes([line.points for line in lines.values()], False)
+        self._seen_at: dict[int, tuple[float, float]] = {}
+        self._pending: Counter[tuple[int, int]] = Counter()  # net crossings, by track and line
+
+    def update(self, tracks: Sequence[Track]) -> Iterator[Crossing]:
+        """Only where people are seen counts, never where a hidden one is expected."""
+        self._seen_at = {track.id: self._seen_at.get(track.id, (track.from_x, track.from_y)) for track in tracks}
+        seen = [track for track in tracks if not track.unseen]
+        for index, line, net in self._shapes.crossed([(*self._seen_at[it.id], it.x, it.y) for it in seen]):
+            self._pending[seen[index].id, line] += net
+        self._seen_at |= {track.id: (track.x, track.y) for track in seen}
+        by_id = {track.id: track for track in seen} if self._pending else {}
+        for (number, line), net in list(self._pending.items()):
+            (name, drawn), track = self._lines[line], by_id.get(number)
+            if net and track and self._shapes.distance(line, track.x, track.y) >= drawn.margin:
+                yield Crossing(name, "in" if net > 0 else "out", track)
+            elif net and number in self._seen_at:
+                continue
+            del self._pending[number, line]

@@ -1,0 +1,102 @@
+"""Everything that a site reports, from its frames: the analysis, then tracks, then counts and alarms."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from depthwatch.pipeline.alarms.alarms import Alarms
+from depthwatch.pipeline.alarms.inspection import Inspection
+from depthwatch.pipeline.alarms.rules import AlarmRules
+from depthwatch.pipeline.alarms.surroundings import Surroundings
+from depthwatch.pipeline.analysis import Analysis
+from depthwatch.pipeline.counting.counter import SiteCounter
+from depthwatch.pipeline.counting.layout import Line, Zone
+from depthwatch.pipeline.counting.presence import Presence
+from depthwatch.pipeline.counting.shapes import Shapes
+from depthwatch.pipeline.counting.tracker import Track, Tracker
+from depthwatch.pipeline.frames import Finding, Frame, Job, News, Problem
+
+CLAIM_M = 1.1
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user wants to know. `positions` are those of the cameras, where the site file has them."""
+
+    lines: Mapping[str, Line] = field(default_factory=dict)
+    zones: Mapping[str, Zone] = field(default_factory=dict)
+    rules: AlarmRules = field(default_factory=AlarmRules)
+    child_height: float = 1.4
+    positions: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def shapes(self, kinds: Collection[str]) -> Shapes:
+        return Shapes([zone.points for zone in self.zones.values() if zone.kind in kinds], True)
+
+
+class Watch:
+    def __init__(self, analysis: Analysis, brief: Brief, run: str = "alarm") -> None:
+        self.analysis, self.tracks = analysis, list[Track]()
+        self.counter = SiteCounter(brief.lines, brief.zones, brief.child_height, brief.positions)
+        self.alarms = Alarms(brief.rules, run, brief.shapes(["ignore", "rest"]))
+        self._tracker, self._inspection = Tracker(), Inspection(brief.rules.robot_confirm_s)
+        self._ignored = brief.shapes(["ignore"])
+        self._presence: dict[str, Presence] = {}
+        self._health: dict[str, tuple[bool, Problem | None]] = {}
+        self._chart: int | None = 0
+
+    def update(self, t: float, frames: Mapping[str, Frame | None]) -> list[News]:
+        findings = self.follow(t, frames)
+        return [*self._camera_news(t, findings), *self._counts(t, findings), *self._falls(t, findings)]
+
+    def follow(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
+        """Just the findings, and `tracks`."""
+        findings = {job: self._outside_ignored(finding) for job, finding in self.analysis.update(t, frames).items()}
+        if (chart := self.analysis.chart(t)) != self._chart:
+            self._chart = chart
+            self._tracker.forget()
+        if "people" in findings:
+            self.tracks = self._tracker.update(
+                t, findings["people"].detections, self.analysis.searched["people"].values()
+            )
+        return findings
+
+    def _outside_ignored(self, finding: Finding) -> Finding:
+        if not (finding.located and self._ignored.corners):
+            return finding
+        ignored = {index for index, _, _ in self._ignored.around([it[:2] for it in finding.detections], 0)}
+        return Finding([it for index, it in enumerate(finding.detections) if index not in ignored], finding.unknown)
+
+    def _camera_news(self, t: float, findings: Mapping[Job, Finding]) -> Iterator[News]:
+        for name, jobs in self.analysis.jobs.items():
+            health = not all(name in findings[job].unknown for job in jobs), self.analysis.problem(name, t)
+            if self._health.get(name) != health:
+                self._health[name] = health
+                yield News(
+                    "camera", {"camera": name, "state": "seeing" if health[0] else "blind", "problem": health[1]}
+                )
+        for name, jobs in self.analysis.jobs.items():
+            presence = self._presence.setdefault(name, Presence())
+            if "people" in jobs and presence.update(t, findings["people"].count(name)):
+                yield News("presence", {"camera": name, "count": presence.count})
+
+    def _counts(self, t: float, findings: Mapping[Job, Finding]) -> Iterator[News]:
+        if (people := findings.get("people")) and people.located:
+            views = {
+                name: view for name, view in self.analysis.searched["people"].items() if name not in people.unknown
+            }
+            return self.counter.update(t, self.tracks, views, people.unknown)
+        return self.counter.update(t, [], {}, ())
+
+    def _falls(self, t: float, findings: Mapping[Job, Finding]) -> Iterator[News]:
+        searched = self.analysis.searched.get("fallen", {})
+        # A knocked camera can raise an alarm, but would look for an empty floor in the wrong place.
+        steady = [name for name in searched if self.analysis.problem(name, t) is None]
+        around = Surroundings([searched[name] for name in steady], self.analysis.backgrounds(steady))
+        fallen = findings["fallen"].detections if "fallen" in findings else []
+        yield from self.alarms.update(t, fallen, self.tracks, around, self._chart)
+        for alarm in self.alarms.open:
+            if alarm.chart == 0 and alarm.state != "cleared":
+                self.analysis.keep_in_foreground(alarm.vigil.x, alarm.vigil.y, CLAIM_M)
+        if any(view.moves for view in around.views):
+            yield from self._inspection.update(t, around.views, self._chart)
