@@ -1,47 +1,104 @@
-"""The process that reads every ring, runs the analysis, and sends events to the supervisor."""
+"""The process that reads every ring, watches the site, and sends the news to the supervisor."""
 
 from __future__ import annotations
 
+import math
 import select
+import uuid
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from depthwatch.daemon.children import Channel, serve
-from depthwatch.daemon.events import Reporter
+from depthwatch.daemon.children import Channel, Message, serve
 from depthwatch.daemon.intake import Intake, LiveIntake
 from depthwatch.daemon.ring import RingReader
+from depthwatch.daemon.site import Site
 from depthwatch.models.loading import load_detector
 from depthwatch.pipeline.analysis import Analysis
-from depthwatch.pipeline.frames import Camera
+from depthwatch.pipeline.errors import InputError
+from depthwatch.pipeline.frames import Camera, News
+from depthwatch.pipeline.watch import Brief, Watch, warm_up
+
+TICK_S, POSITIONS_S = 1.0, 0.2
+ENTRIES_A_MESSAGE = 400
+
+
+class Reporter:
+    def __init__(self, supervisor: Channel, watch: Watch, positions: bool) -> None:
+        self._supervisor, self._watch = supervisor, watch
+        self._t, self._ticked_at, self._positions_at = 0.0, 0.0, -math.inf if positions else math.inf
+
+    def instant(self, t: float, frames: Any) -> None:
+        self._t = t
+        self._tell(self._watch.update(t, frames))
+        if t - self._ticked_at >= TICK_S:
+            self.tick()
+        if t - self._positions_at >= POSITIONS_S - 1e-3:
+            self._supervisor.send("positions", t=t, tracks=[track.told() for track in self._watch.tracks[:1000]])
+            self._positions_at = t
+
+    def tick(self) -> None:
+        self._ticked_at = self._t
+        for part, seconds in self._watch.counter.take_watched().items():
+            entries = [entry for entry in seconds.items() if entry[1]]
+            for start in range(0, len(entries), ENTRIES_A_MESSAGE):
+                self._supervisor.send("watched", part=part, seconds=dict(entries[start : start + ENTRIES_A_MESSAGE]))
+        places = {alarm.name: (round(alarm.vigil.x, 2), round(alarm.vigil.y, 2)) for alarm in self._watch.alarms.open}
+        self._supervisor.send("tick", t=self._t, places=places)
+
+    def obey(self, order: Message) -> None:
+        try:
+            news = self._watch.alarms.command(
+                self._t, order["command"], None if order["alarm"] == "all" else order["alarm"]
+            )
+        except InputError as error:
+            self._supervisor.send("answer", sender=order["sender"], answer={"error": str(error)})
+            return
+        self._tell(news)
+        changed = {each.fields["alarm"]: each.fields for each in news}
+        self._supervisor.send("answer", sender=order["sender"], answer={"alarms": list(changed.values())})
+
+    def _tell(self, news: Iterable[News]) -> None:
+        for each in news:
+            self._supervisor.send("news", t=self._t, news=each)
 
 
 def main(supervisor: Channel) -> None:
     setup = supervisor.receive()
-    jobs, window = setup["jobs"], setup["window"]
+    site = Site.model_validate_json(Path(f"/proc/self/fd/{setup['descriptors'][0]}").read_bytes())
     analysis = Analysis(
-        {job: load_detector(Path(file), job, overrides) for job, (file, overrides) in setup["models"].items()}
+        {job: load_detector(Path(file), job, settings) for job, (file, settings) in site.models().items()}
     )
     supervisor.send("loaded")
-    for name in jobs:
-        analysis.add_camera(name, jobs[name])
+    for name, camera in site.cameras.items():
+        analysis.add_camera(name, camera.detect)
     analysis.warm_up()
+    warm_up()
+    positions = {name: it.position for name, it in site.cameras.items() if it.position and it.mount != "moving"}
+    watch = Watch(
+        analysis, Brief(site.lines, site.zones, site.alarms, site.child_height, positions), uuid.uuid4().hex[:12]
+    )
     supervisor.send("ready")
 
-    epoch, reporter = supervisor.receive()["epoch"], Reporter(jobs)
-    intake = Intake(jobs, window) if epoch is None else LiveIntake(jobs, window, epoch)
+    start, reporter = supervisor.receive(), Reporter(supervisor, watch, bool(site.mqtt and site.mqtt.positions))
+    for name, fields in start["alarms"].items():
+        watch.alarms.restore(name, fields, start["now"] - fields["at"])
+    window, epoch = setup["window"], start["epoch"]
+    intake = Intake(site.cameras, window) if epoch is None else LiveIntake(site.cameras, window, epoch)
     while not intake.finished:
         rings = {intake.rings[name].fileno(): name for name in intake.awaited()}
         for ready in select.select([supervisor.fileno(), *rings], [], [], intake.patience())[0]:
-            if ready not in rings:
-                ring = supervisor.receive()
-                camera = Camera(**ring["camera"])
-                analysis.connect(ring["name"], camera)
-                intake.rings[ring["name"]] = RingReader(camera, ring["descriptors"])
-            elif not intake.read(rings[ready]):
-                supervisor.send("drained", name=rings[ready], t=intake.read_up_to[rings[ready]])
+            if ready in rings:
+                if not intake.read(rings[ready]):
+                    supervisor.send("drained", name=rings[ready], t=intake.read_up_to[rings[ready]])
+            elif (message := supervisor.receive())["kind"] == "command":
+                reporter.obey(message)
+            else:
+                analysis.connect(message["name"], lens := Camera(**message["camera"]))
+                intake.rings[message["name"]] = RingReader(lens, message["descriptors"])
         if instant := intake.instant():
-            t, findings = instant[0], analysis.update(*instant)
-            for event in reporter.events(t, findings, {name: analysis.problem(name, t) for name in jobs}):
-                supervisor.send("event", event=event)
+            reporter.instant(*instant)
+    reporter.tick()
     supervisor.send("finished")
 
 

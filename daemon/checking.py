@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from depthwatch.daemon.broker import Broker
+from depthwatch.daemon.delivery.mqtt_client import make_client
 from depthwatch.daemon.extras import require
 from depthwatch.daemon.planning import plan_site
 from depthwatch.daemon.site import CameraSection, Site
@@ -23,12 +23,14 @@ def check_site(site: Site) -> list[str]:
     for job, (file, overrides) in site.models().items():
         method = load_detector(Path(file), job, overrides).method
         lines.append(f"{job}: {Path(file).name}, {method.settings}")
+    lines += [f"line {name}: {len(line.points)} points" for name, line in site.lines.items()]
+    lines += [f"zone {name}: {zone.kind}, {len(zone.points)} corners" for name, zone in site.zones.items()]
     _require_writable(site.state_dir / "lock")
     if site.log:
         _require_writable(site.log.path)
         lines.append(f"log: {site.log.path}")
     if site.mqtt:
-        Broker(site.name, site.mqtt)
+        make_client(site.mqtt)
         lines.append(f"mqtt: {site.mqtt.url} (not contacted)")
     return lines if site.log or site.mqtt else [*lines, "no [log] and no [mqtt]: events will be printed"]
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from depthwatch.daemon.outputs import Outputs
+from depthwatch.daemon.commands import ControlSocket
+from depthwatch.daemon.delivery.outputs import Outputs
 from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.site import Site
 from depthwatch.daemon.stopping import StopSignal
@@ -25,12 +26,13 @@ def run_site(site: Site, plans: Mapping[str, SourcePlan], fast: bool = False) ->
     stop = StopSignal()
     analyser = start_analyser(site, plans, stop)
     with _sole_use_of(site.state_dir):
-        outputs = Outputs(site)
+        outputs = Outputs(site, fast)
         log.info("Starting %s. The first start on a machine compiles for a minute or so.", site.name)
+        supervisor = Supervisor(analyser, plans, outputs, ControlSocket(site.state_dir), fast)
         try:
-            Supervisor(analyser, plans, outputs, fast).run(stop)
+            supervisor.run(stop)
         finally:
-            complete = outputs.close(stop)
+            complete = outputs.close(stop, supervisor.finished)
     return complete or stop.requested
 
 

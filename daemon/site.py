@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -10,11 +11,13 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from depthwatch.daemon.sections import Name, Section, SitePath
+from depthwatch.daemon.sections import Name, Section, SitePath, beside_site_file
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.daemon.user_files import read_text
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.validation import explained
+from depthwatch.pipeline.alarms.rules import AlarmRules
+from depthwatch.pipeline.counting.layout import MAX_SHAPES, Line, Zone
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Job
 
@@ -44,6 +47,22 @@ def _topic_filter(topic: str) -> str:
     return topic
 
 
+def _secret_file(path: Path, info: ValidationInfo) -> Path:
+    """Outside the service, a credential is looked for where the service gets it from by default."""
+    if (name := str(path).removeprefix("credential:")) != str(path):
+        path = Path(os.environ.get("CREDENTIALS_DIRECTORY", "/etc/credstore"), name)
+    return beside_site_file(path, info)
+
+
+def _divides_a_day(seconds: int) -> int:
+    if seconds < 1 or 86_400 % seconds:
+        raise ValueError("expected seconds that divide a day, such as 60, 900 or 3600")
+    return seconds
+
+
+Secret = Annotated[Path, Field(strict=False), AfterValidator(_secret_file)]
+
+
 class CameraSection(SourceOptions):
     detect: list[Job] = Field(list(JOBS), min_length=1)
     loop: bool = False
@@ -56,20 +75,32 @@ class JobSection(Section):
 
 class LogSection(Section):
     path: SitePath
+    max_mb: float = Field(default=200, ge=0.01, le=1e6)
+
+
+class OutboxSection(Section):
+    max_events: int = Field(default=1_000_000, ge=100, le=100_000_000)
+    batch_s: float = Field(default=0.5, ge=0, le=60)
 
 
 class MqttSection(Section):
     url: Annotated[str, AfterValidator(_broker_url)]
-    ca_file: SitePath | None = None
+    ca_file: Secret | None = None
+    cert_file: Secret | None = None
+    key_file: Secret | None = None
     username: str | None = None
-    password_file: SitePath | None = None
+    password_file: Secret | None = None
+    positions: bool = False
+    home_assistant: bool = True
 
     @model_validator(mode="after")
     def _is_coherent(self) -> MqttSection:
         if self.password_file and not self.username:
             raise ValueError("password_file needs a username")
-        if self.ca_file and urlsplit(self.url).scheme != "mqtts":
-            raise ValueError("ca_file needs an mqtts:// url")
+        if (self.ca_file or self.cert_file) and urlsplit(self.url).scheme != "mqtts":
+            raise ValueError("ca_file and cert_file need an mqtts:// url")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs a cert_file")
         return self
 
 
@@ -81,6 +112,12 @@ class Site(Section):
     name: Name
     state_dir: SitePath = Field(Path("state"), validate_default=True)
     cameras: dict[Name, CameraSection] = Field(min_length=1, max_length=MAX_CAMERAS)
+    lines: dict[Name, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    child_height: float = Field(default=1.4, ge=0.8, le=2)
+    summary_s: Annotated[int, AfterValidator(_divides_a_day)] = 900
+    alarms: AlarmRules = AlarmRules()
+    outbox: OutboxSection = OutboxSection()
     people: JobSection = JobSection()
     fallen: JobSection = JobSection()
     log: LogSection | None = None
@@ -92,6 +129,9 @@ class Site(Section):
         live = [camera.source for camera in self.cameras.values() if camera.scheme]
         if twice := next((source for source in live if live.count(source) > 1), None):
             raise ValueError(f"two cameras have the source {twice}")
+        counted = self.lines or any(zone.is_counted for zone in self.zones.values())
+        if counted and not any("people" in camera.detect for camera in self.cameras.values()):
+            raise ValueError('lines and zones need a camera that detects "people"')
         if self.robot and not self.mqtt:
             raise ValueError("robot.odometry_topic needs an [mqtt] section")
         return self

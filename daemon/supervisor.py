@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 import select
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from depthwatch.daemon.children import Child, Message, close_descriptors
-from depthwatch.daemon.outputs import Outputs
+from depthwatch.daemon.commands import ControlSocket
+from depthwatch.daemon.delivery.outputs import Outputs
+from depthwatch.daemon.desk import Desk
 from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.site import Site
 from depthwatch.daemon.stopping import StopSignal
@@ -52,8 +56,10 @@ class Post:
 
 def start_analyser(site: Site, plans: Mapping[str, SourcePlan], stop: StopSignal) -> Child:
     """It returns once the models and their settings are accepted, which only that process can judge."""
-    analyser, jobs = Child("depthwatch.daemon.analyser"), {name: c.detect for name, c in site.cameras.items()}
-    analyser.send("setup", jobs=jobs, models=site.models(), window=min(plan.window for plan in plans.values()))
+    analyser = Child("depthwatch.daemon.analyser")
+    with os.fdopen(os.memfd_create("site"), "wb", buffering=0) as file:  # it may be too large for a message
+        file.write(site.model_dump_json().encode())
+        analyser.send("setup", [file.fileno()], window=min(plan.window for plan in plans.values()))
     select.select([stop.fileno(), analyser.fileno()], [], [])
     if not stop.requested and (message := analyser.receive())["kind"] == "refused":
         raise InputError(message["why"])
@@ -61,20 +67,25 @@ def start_analyser(site: Site, plans: Mapping[str, SourcePlan], stop: StopSignal
 
 
 class Supervisor:
-    def __init__(self, analyser: Child, plans: Mapping[str, SourcePlan], outputs: Outputs, fast: bool) -> None:
-        self._analyser, self._outputs, self._fast = analyser, outputs, fast
+    def __init__(
+        self, analyser: Child, plans: Mapping[str, SourcePlan], outputs: Outputs, control: ControlSocket, fast: bool
+    ) -> None:
+        self._desk = Desk(analyser, outputs, control)
+        self._analyser, self._fast = analyser, fast
         self._posts = {name: Post(plan, start_at=time.monotonic()) for name, plan in plans.items()}
-        self._warm = self._finished = False
+        self._warm = self.finished = False
         self._epoch: float | None = None
 
     def run(self, stop: StopSignal) -> None:
         """Until every source has ended, or a signal comes."""
         try:
-            while not self._finished:
+            while not self.finished:
                 self._start_what_is_due()
                 workers = {post.worker: name for name, post in self._posts.items() if post.worker}
-                watched: list[StopSignal | Child] = [stop, self._analyser, *workers]
-                ready = select.select(watched, [], [], self._time_to_next_duty())[0]
+                started = self._epoch is not None
+                wait = min(self._time_to_next_duty(), self._desk.pump() if started else math.inf)
+                watched: list[Any] = [stop, self._analyser, *workers, *self._desk.inputs(started)]
+                ready = select.select(watched, [], [], wait)[0]
                 if stop.requested:
                     break
                 for child in ready:
@@ -82,6 +93,7 @@ class Supervisor:
                         self._hear_worker(workers[child], child.receive())
                     elif child is self._analyser:
                         self._hear_analyser(self._analyser.receive())
+                self._desk.attend(ready, started)
                 self._kill_hung([name for worker, name in workers.items() if worker not in ready])
         finally:
             self._stop_children()
@@ -115,8 +127,7 @@ class Supervisor:
                 post.expect_news(streaming=False)
         if self._epoch is None and self._warm and not any(map(Post.holds_up_the_start, self._posts.values())):
             self._epoch = time.monotonic()
-            self._analyser.send("start", epoch=None if self._fast else self._epoch)
-            self._outputs.start()
+            self._desk.start(None if self._fast else self._epoch)
             log.info("Watching %s", ", ".join(self._posts))
         for name, post in self._posts.items():
             if self._epoch is not None and post.worker and post.opened:
@@ -160,9 +171,9 @@ class Supervisor:
             log.warning("Camera %s: its worker died with status %d; restarting in %g s", name, status, delay)
 
     def _hear_analyser(self, message: Message) -> None:
-        if message["kind"] == "event":
-            self._outputs.write(message["event"])
-        elif message["kind"] == "ready":
+        if self._desk.take(message):
+            return
+        if message["kind"] == "ready":
             self._warm = True
         elif message["kind"] == "drained":
             post = self._posts[message["name"]]
@@ -170,7 +181,7 @@ class Supervisor:
                 post.deaths = min(post.deaths, 1)
             post.being_read, post.read_up_to = False, message["t"]
         elif message["kind"] == "finished":
-            self._finished = True
+            self.finished = True
         elif message["kind"] == "refused":
             raise InputError(message["why"])
         else:
@@ -182,8 +193,7 @@ class Supervisor:
             if post.worker:
                 post.worker.reap()
         while (message := self._analyser.receive())["kind"] != "gone":
-            if message["kind"] == "event":
-                self._outputs.write(message["event"])
+            self._desk.take(message)
         self._analyser.reap()
 
 

@@ -15,7 +15,8 @@ from depthwatch.pipeline.counting.layout import Line, Zone
 from depthwatch.pipeline.counting.presence import Presence
 from depthwatch.pipeline.counting.shapes import Shapes
 from depthwatch.pipeline.counting.tracker import Track, Tracker
-from depthwatch.pipeline.frames import Finding, Frame, Job, News, Problem
+from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job, News, Problem
+from depthwatch.pipeline.view import blank_view
 
 CLAIM_M = 1.1
 
@@ -100,3 +101,16 @@ class Watch:
                 self.analysis.keep_in_foreground(alarm.vigil.x, alarm.vigil.y, CLAIM_M)
         if any(view.moves for view in around.views):
             yield from self._inspection.update(t, around.views, self._chart)
+
+
+def warm_up(tracks_only: bool = False) -> None:
+    """Compile or load the kernels that follow the analysis."""
+    view, tracker = blank_view(Camera(16, 16, 16, 16, 8, 8)), Tracker()
+    tracker.update(0.0, [Detection(0.0, 0.0, 1.0, 1.0)])
+    tracker.update(0.1, [], [view])
+    if not tracks_only:
+        shapes = Shapes([[(0, 0), (1, 0), (0, 1)]], True)
+        shapes.crossed([(0, 0, 1, 1)])
+        shapes.around([(0, 0)], 0)
+        shapes.distance(0, 0.0, 0.0)
+        Surroundings([view], []).body(0.0, 0.0, 1.0, new=False)

@@ -36,6 +36,10 @@ def _adult():
     return Person(body, np.zeros(4), [])
 
 
+def posed(posture, x, y, heading, **more):
+    return act(_adult(), posture, np.array([x, y]), heading, **more).things
+
+
 def standing(x, y, heading=180):
     return act(_adult(), postures.walking(0, 0), np.array([x, y]), heading).things
 

@@ -1,12 +1,15 @@
 """A real mosquitto on loopback, and the real daemon."""
 
 import getpass
+import json
 import shutil
 import socket
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
@@ -26,14 +29,19 @@ class Mosquitto:
         self.process = subprocess.Popen([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", config])
         eventually(self._listens, 10)
 
-    def subscribe(self, prepare=lambda client: None):
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def subscribe(self, prepare=lambda client: None, topic="depthwatch/#", lasting=False):
         """A list that grows by the (topic, text) of each message."""
-        client, messages, subscribed = Client(CallbackAPIVersion.VERSION2), [], []
+        client, messages, subscribed = Client(CallbackAPIVersion.VERSION2, "lasting" * lasting, not lasting), [], []
         client.on_message = lambda _client, _data, message: messages.append((message.topic, message.payload.decode()))
         client.on_subscribe = lambda *_: subscribed.append(True)
+        client.reconnect_delay_set(0.1, 0.5)
         prepare(client)
         client.connect("127.0.0.1", self.port)
-        client.subscribe("depthwatch/#", qos=1)
+        client.subscribe(topic, qos=1)
         client.loop_start()
         self.clients.append(client)
         eventually(lambda: subscribed, 10)
@@ -90,3 +98,15 @@ def daemon(tmp_path):
         running.process.kill()
         running.process.wait()
         print(running.errors.read_text())
+        for event in running.events()[:2000]:
+            _check_schema(event)
+
+
+@cache
+def _validator(kind):
+    schema = json.loads((Path(__file__).parents[1] / f"docs/schemas/{kind}.json").read_text())
+    return Draft202012Validator(schema | {"additionalProperties": False})
+
+
+def _check_schema(event):
+    _validator(event["type"]).validate(event)

@@ -10,17 +10,19 @@ from typing import Annotated, cast
 import typer
 
 from depthwatch.pipeline.errors import InputError
+from depthwatch.tools.commands.alarm import alarm
 from depthwatch.tools.commands.calibrate import calibrate
 from depthwatch.tools.commands.detect import detect
 from depthwatch.tools.commands.evaluate import evaluate
 from depthwatch.tools.commands.label import label
 from depthwatch.tools.commands.record import cameras, record
+from depthwatch.tools.commands.report import report
 from depthwatch.tools.commands.run import check, demo, run
 from depthwatch.tools.commands.simulate import simulate
 from depthwatch.tools.commands.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, cameras, calibrate, check, run, detect, record, simulate, label, train, evaluate):
+for command in (demo, cameras, calibrate, check, run, alarm, report, detect, record, simulate, label, train, evaluate):
     app.command()(command)
 
 

@@ -14,9 +14,11 @@ from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.loading import load_detector
 from depthwatch.pipeline.analysis import Analysis
+from depthwatch.pipeline.counting.layout import Zone
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import JOBS, Finding, Job
 from depthwatch.pipeline.method import Detector
+from depthwatch.pipeline.watch import Brief, Watch, warm_up
 from depthwatch.tools.pictures import Album
 from depthwatch.tools.progress import counted
 from depthwatch.tools.watching import open_together, watch
@@ -49,16 +51,25 @@ def choose_detectors(models: Sequence[str], only: str | None, overrides: Mapping
 
 
 def print_findings(
-    cameras: Mapping[str, Reel], detectors: Mapping[Job, Detector], timing: bool, album: Album | None
+    cameras: Mapping[str, Reel],
+    detectors: Mapping[Job, Detector],
+    timing: bool,
+    album: Album | None,
+    zones: Mapping[str, Zone],
 ) -> None:
     analysis = Analysis.of(detectors, {name: recording.camera for name, recording in cameras.items()})
     analysis.warm_up()
+    warm_up(tracks_only=True)
+    site = Watch(analysis, Brief(zones=zones))
     total = max(source.span.frames for source in cameras.values()) or None
     for index, (t, frames) in enumerate(counted(watch(cameras), "Detecting", total, hidden=sys.stdout.isatty())):
         start = time.process_time()
-        findings = analysis.update(t, frames)
+        findings = site.follow(t, frames)
         cpu_ms = (time.process_time() - start) * 1000
         line = {"frame": index, "t": t, **_as_json(findings, several=len(cameras) > 1)}
+        if "people" in findings:
+            tracks = [track.told() for track in site.tracks]
+            line["tracks"] = None if findings["people"].cannot_tell and not tracks else tracks
         print(json.dumps(line | {"cpu_ms": round(cpu_ms, 4)} if timing else line), flush=True)
         if album:
             album.add(index, t, analysis.views(t), findings)

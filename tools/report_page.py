@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 import json
+import math
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from html import escape
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from depthwatch.pipeline.errors import InputError
 
@@ -37,10 +39,21 @@ class Plot(NamedTuple):
     title: str
     note: str
     axes: tuple[str, str]
-    series: Mapping[str, tuple[Sequence[float] | Sequence[str], Sequence[float]]]
+    series: Mapping[str, tuple[Sequence[Any], Sequence[float | None]]]
 
 
-Part = Table | Plot
+class FloorMap(NamedTuple):
+    """`cells` are the x and y of a centre, and a value. `shapes` are drawn over them."""
+
+    title: str
+    note: str
+    unit: str
+    cell: float
+    cells: Sequence[tuple[float, ...]]
+    shapes: Mapping[str, Sequence[Sequence[float]]]
+
+
+Part = Table | Plot | FloorMap
 
 
 def require_report_path(path: Path) -> None:
@@ -64,8 +77,13 @@ def write_report(path: Path, title: str, parts: Sequence[Part]) -> None:
         if isinstance(part, Table)
         else {name: dict(zip(part.axes, values, strict=True)) for name, values in part.series.items()}
         for part in parts
+        if not isinstance(part, FloorMap)
     }
     path.with_suffix(".json").write_text(json.dumps(figures, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    write_page(path, title, parts)
+
+
+def write_page(path: Path, title: str, parts: Sequence[Part]) -> None:
     sections = "".join(
         f"<section><h2>{escape(part.title)}</h2><p>{escape(part.note)}</p>"
         f"{_table(part) if isinstance(part, Table) else _picture(part)}</section>\n"
@@ -86,23 +104,56 @@ def _table(table: Table) -> str:
     return f"<table><thead><tr><th>{'<th>'.join(head)}<tbody>{body}</table>"
 
 
-def _picture(plot: Plot) -> str:
+def _picture(part: Plot | FloorMap) -> str:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure, svg = Figure((8, 3.8), layout="constrained"), io.BytesIO()
-        axes, width = figure.subplots(), 0.8 / max(len(plot.series), 1)
-        for index, (name, (xs, ys)) in enumerate(plot.series.items()):
-            if xs and isinstance(xs[0], str):
-                axes.bar([place - 0.4 + (index + 0.5) * width for place in range(len(xs))], ys, width, label=name)
-                axes.set_xticks(
-                    range(len(xs)), map(str, xs), rotation=25 * (len(xs) > 7), ha="right" if len(xs) > 7 else "center"
-                )
-            else:
-                axes.plot(xs, ys, marker=MARKERS[index % len(MARKERS)], label=name)
-        axes.set(xlabel=plot.axes[0], ylabel=plot.axes[1], axisbelow=True)
-        axes.grid(axis="y", alpha=0.3)
-        figure.legend(loc="outside right upper", frameon=False)
+    style = {
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "date.converter": "concise",
+    }
+    with rc_context(style):  # type: ignore[arg-type]
+        figure, svg = Figure((8, 3.8 if isinstance(part, Plot) else 6), layout="constrained"), io.BytesIO()
+        _draw_plot(figure, part) if isinstance(part, Plot) else _draw_floor(figure, part)
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return f'<img alt="{escape(plot.title)}" src="data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}">'
+    return f'<img alt="{escape(part.title)}" src="data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}">'
+
+
+def _draw_plot(figure: Any, plot: Plot) -> None:
+    axes, width = figure.subplots(), 0.8 / max(len(plot.series), 1)
+    for index, (name, (xs, ys)) in enumerate(plot.series.items()):
+        if xs and isinstance(xs[0], str):
+            axes.bar([place - 0.4 + (index + 0.5) * width for place in range(len(xs))], ys, width, label=name)
+            axes.set_xticks(range(len(xs)), xs, rotation=25 * (len(xs) > 7), ha="right" if len(xs) > 7 else "center")
+        else:
+            marker = MARKERS[index % len(MARKERS)] if len(xs) < 100 else None
+            axes.plot(xs, [math.nan if y is None else y for y in ys], marker=marker, label=name)
+        if len(xs) == 1 and isinstance(xs[0], datetime):
+            axes.set_xlim(xs[0] - timedelta(hours=1), xs[0] + timedelta(hours=1))
+    if any(xs and isinstance(xs[0], datetime) for xs, _ in plot.series.values()):
+        axes.set_ylim(0, 1.1 * max([1, *(y for _, ys in plot.series.values() for y in ys if y)]))
+    axes.set(xlabel=plot.axes[0], ylabel=plot.axes[1], axisbelow=True)
+    axes.grid(axis="y", alpha=0.3)
+    figure.legend(loc="outside right upper", frameon=False)
+
+
+def _draw_floor(figure: Any, floor: FloorMap) -> None:
+    from matplotlib.collections import PolyCollection
+    from matplotlib.colors import PowerNorm
+
+    axes, half = figure.subplots(), floor.cell / 2
+    squares = [
+        [(x + a * half, y + b * half) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))] for x, y, _ in floor.cells
+    ]
+    values = [value for _, _, value in floor.cells]
+    cells = axes.add_collection(
+        PolyCollection(squares, array=values, cmap="YlOrBr", norm=PowerNorm(0.5, 0), rasterized=True)
+    )
+    for name, points in floor.shapes.items():
+        axes.plot(*zip(*points, strict=True), color="#1c2430", linewidth=1.2)
+        axes.annotate(name, points[0], xytext=(4, 4), textcoords="offset points")
+    axes.autoscale_view()
+    axes.set(aspect="equal", xlabel="x, m", ylabel="y, m")
+    figure.colorbar(cells, label=floor.unit, shrink=0.7)

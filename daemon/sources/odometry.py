@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from depthwatch.daemon.mqtt_client import connect, make_client
+from depthwatch.daemon.delivery.mqtt_client import connect, make_client
 from depthwatch.daemon.sections import Metres
 from depthwatch.daemon.site import MqttSection
 from depthwatch.daemon.sources.pose_track import MAX_GAP_S, between, pose_at

@@ -54,10 +54,10 @@ class Alarms:
         self._rules, self._run, self._excused, self._descents = rules, run, excused, Descents()
         self._raised, self._t = 0, -math.inf
 
-    def restore(self, name: str, fields: dict[str, Any], seconds_ago: float, fixed: bool) -> None:
-        """From its last news before a restart. The clock is at 0."""
+    def restore(self, name: str, fields: dict[str, Any], seconds_ago: float) -> None:
+        """From its last news before a restart. The clock is at 0, and no robot has chart 0."""
         vigil, state = Vigil(fields["x"], fields["y"]), fields["state"]
-        alarm = Alarm(name, vigil, 0 if fixed else None, fields["located"], state, fields["test"], fields["repeat"])
+        alarm = Alarm(name, vigil, 0, fields["located"], state, fields["test"], fields["repeat"])
         waited = min(max(seconds_ago, 0), self._rules.remind_s)
         alarm.due_at = {"confirmed": 0.0, "acknowledged": self._rules.remind_s - waited}.get(state, math.inf)
         self.open.append(alarm)
@@ -94,7 +94,7 @@ class Alarms:
     def command(self, t: float, command: str, name: str | None) -> list[News]:
         """Without a name, it is for every alarm that has been confirmed."""
         if command == "test":
-            news = list(self._raise(t, Vigil(0, 0), None, test=True))
+            news = list(self._raise(t, Vigil(0.0, 0.0), None, test=True))
             return [*news, self._change(t, self.open[-1], "confirmed")] if news else []
         live = [alarm for alarm in self.open if alarm.state != "cleared"]
         chosen = [alarm for alarm in live if alarm.name == name or (name is None and alarm.state != "suspected")]

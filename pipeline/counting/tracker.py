@@ -47,6 +47,11 @@ class Track(NamedTuple):
     def speed(self) -> float:
         return math.hypot(self.vx, self.vy)
 
+    def told(self) -> dict[str, float | bool]:
+        """As users get it."""
+        figures = {"x": self.x, "y": self.y, "speed": self.speed, "height": self.height}
+        return {"id": self.id, **{key: round(value, 2) for key, value in figures.items()}, "hidden": self.unseen > 0}
+
 
 class Tracker:
     def __init__(self) -> None:

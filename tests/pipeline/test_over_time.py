@@ -1,33 +1,12 @@
 """Alarms, presence and the lead-up: the parts that turn single frames into news."""
 
-import numpy as np
-import pytest
-
-from depthwatch.pipeline.alarms import Alarms
+from depthwatch.pipeline.counting.presence import Presence
 from depthwatch.pipeline.frames import Detection
 from depthwatch.pipeline.lead_up import LeadUp
-from depthwatch.pipeline.presence import Presence
 
 
 def at(x, score=0.99):
     return Detection(x, 0.0, 0.3, score)
-
-
-@pytest.mark.parametrize("rate", [1, 5, 30])
-def test_one_fall_is_one_alarm_confirmed_after_five_seconds(rate):
-    alarms, random, news = Alarms(), np.random.default_rng(0), []
-    for t in np.arange(0, 60, 1 / rate):
-        news += [(alarm.number, alarm.state, t) for alarm in alarms.update(t, [at(random.normal(2, 0.1))])]
-    assert news == [(1, "suspected", 0), (1, "confirmed", pytest.approx(5, abs=0.21))]
-
-
-def test_rare_false_sightings_are_never_confirmed():
-    alarms = Alarms()
-    assert [a.state for t in range(600) for a in alarms.update(t, [at(2)] * (t % 10 == 0))] == ["suspected"]
-
-
-def test_two_people_are_two_alarms():
-    assert [alarm.number for alarm in Alarms().update(0, [at(1), at(1.9)])] == [1, 2]
 
 
 def test_presence_ignores_a_flicker_but_not_blindness():

@@ -14,6 +14,7 @@ from depthwatch.tools.commands.source_options import (
     Mount,
     Topics,
     WorldFrame,
+    site_file_among,
     source_options,
 )
 
@@ -38,6 +39,7 @@ def detect(
     library: Library = None,
 ) -> None:
     """Print who is in each frame, as JSON lines."""
+    from depthwatch.daemon.site import read_site
     from depthwatch.tools.detection import choose_detectors, open_site, print_findings
     from depthwatch.tools.pictures import Album
 
@@ -45,6 +47,7 @@ def detect(
     cameras = open_site(source_options(sources, topic, intrinsics, **more))
     album = Album(picture) if picture else None
     detectors = choose_detectors(model or [], only.value if only else None, parse_overrides(overrides))
-    print_findings(cameras, detectors, timing, album)
+    site_file = site_file_among(sources)
+    print_findings(cameras, detectors, timing, album, read_site(site_file).zones if site_file else {})
     if album:
         album.save()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -75,9 +76,7 @@ def queue_trial(detectors: Mapping[Job, Detector], library: Library, seed: int) 
     return score_queue(zone, truth, news)
 
 
-def score_queue(
-    zone: list[list[float]], truth: Sequence[tuple[float, list[tuple[int, float, float]]]], news: Timed
-) -> Table:
+def score_queue(zone: list[list[float]], truth: Sequence[tuple[float, list[Any]]], news: Timed) -> Table:
     polygon, entered, inside, waits = Shapes([zone], True), dict[int, float](), set[int](), list[float]()
     told = [(t, each.fields) for t, each in news if each.type == "queue"][::-1]
     figures, length_errors, wait_errors, forecasts = {}, [], [], []
@@ -112,7 +111,7 @@ def tour_trial(detectors: Mapping[Job, Detector], library: Library, seed: int) -
             robot_tour(library, seed, index // 2, index % 2 == 0),
             Watch(Analysis.of(detectors, {"": ROBOT}), Brief()),
         )
-        alarms, seen_s = {}, 0.0
+        alarms, seen_s = dict[str, tuple[float, float]](), 0.0
         for frame, in_view in tour.frames:
             falls = [each.fields for each in watch.update(frame.t, {"": frame}) if each.type == "fall"]
             alarms |= {it["alarm"]: (it["x"], it["y"]) for it in falls if it["state"] == "confirmed"}

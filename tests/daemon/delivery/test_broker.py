@@ -5,14 +5,13 @@ from datetime import datetime
 
 import pytest
 
-from depthwatch.daemon.event_log import EventLog
 from tests.command import eventually
 
 AVAILABILITY = "depthwatch/test/availability"
 
 
 def published(messages):
-    events = [(topic, json.loads(text)) for topic, text in messages if topic != AVAILABILITY]
+    events = [(topic, json.loads(text)) for topic, text in messages if "/events/" in topic]
     assert all(topic == f"depthwatch/test/events/{event['type']}" for topic, event in events)
     return [event for _, event in events]
 
@@ -65,7 +64,7 @@ def test_the_last_will_tells_of_a_killed_daemon(daemon, mosquitto, hall):
     daemon.process.kill()
     eventually(lambda: (AVAILABILITY, "offline") in messages, 10)
     retained = mosquitto.subscribe()
-    assert eventually(lambda: retained, 10) == [(AVAILABILITY, "offline")]
+    eventually(lambda: (AVAILABILITY, "offline") in retained, 10)
 
 
 @pytest.mark.parametrize("trusted", [True, False])
@@ -85,11 +84,3 @@ def test_tls_verifies_the_broker_and_sends_the_password(daemon, mosquitto, hall,
     else:
         eventually(lambda: "certificate verify failed" in daemon.errors.read_text())
         assert not messages
-
-
-def test_a_line_cut_by_a_power_loss_does_not_spoil_the_next(tmp_path):
-    (tmp_path / "log").write_text('{"a": 1}\n{"b"')
-    log = EventLog(tmp_path / "log")
-    log.write('{"c": 3}')
-    assert log.close() == 0
-    assert (tmp_path / "log").read_text() == '{"a": 1}\n{"b"\n{"c": 3}\n'

@@ -1,0 +1,190 @@
+"""Sends the outbox to the MQTT broker, at least once and in order within each type, and takes commands from it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from depthwatch.daemon.commands import Command, read_command
+from depthwatch.daemon.delivery.board import Board
+from depthwatch.daemon.delivery.home_assistant import STATUS_TOPIC, discovery
+from depthwatch.daemon.delivery.mqtt_client import connect, make_client
+from depthwatch.daemon.delivery.outbox import EXPENDABLE, Outbox, Row
+from depthwatch.daemon.site import MqttSection, Site
+from depthwatch.pipeline.errors import InputError
+
+WINDOW, MAX_HEARD = 100, 1000
+# A broker that takes this long over a message is gone, and a client that takes this long to connect is replaced.
+ANSWER_S, CONNECT_S, RETRY_S = 10.0, 60.0, 1.0
+REFUSED_RETRY_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class Broker:
+    """Each connection has a client of its own, so that nothing waits anywhere but in the outbox.
+
+    The client's thread only leaves calls for `pump` to make.
+    """
+
+    name = "mqtt"
+
+    def __init__(self, site: Site, settings: MqttSection, outbox: Outbox, board: Board, box: str) -> None:
+        self._site, self._settings, self._outbox, self._board = site, settings, outbox, board
+        self._root, self._client_id = f"depthwatch/{site.name}", f"depthwatch-{box}"
+        self._readable, self._writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._heard: deque[tuple[Client, Callable[[], None]]] = deque()
+        self._client: Client | None = None
+        self._trouble: str | None = None
+        self._connected, self._modern, self._due = False, True, 0.0
+        self._sent, self._in_flight, self._refused = dict[str, int](), dict[int, Row](), dict[str, float]()
+        self._acknowledged: set[int] = set()
+        self.commands: deque[Command] = deque(maxlen=20)
+        self.delivered = 0
+
+    def fileno(self) -> int:
+        return self._readable
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._outbox.after(self._outbox.cursors[self.name], 1))
+
+    def pump(self, with_state: bool) -> None:
+        """`with_state` says that the board shows nothing which is not saved yet."""
+        with contextlib.suppress(BlockingIOError):
+            os.read(self._readable, 1 << 16)
+        while self._heard:
+            client, call = self._heard.popleft()
+            if client is self._client:
+                call()
+        if time.monotonic() >= self._due and (self._in_flight or not self._connected):
+            self._lost("it does not answer" if self._connected else self._trouble) if self._client else self._dial()
+        if self._connected:
+            self._send_events()
+            while with_state and self._board.changed:
+                topic = self._board.changed.pop()
+                self.tell(f"state/{topic}", self._board.topics[topic], retain=True)
+
+    def tell(self, subtopic: str, content: object, retain: bool = False) -> None:
+        """At most once, and only now."""
+        if self._client and self._connected and (retain or not self._client.want_write()):
+            self._client.publish(f"{self._root}/{subtopic}", json.dumps(content, ensure_ascii=False), retain=retain)
+
+    def close(self) -> None:
+        """The network thread is not joined: it may be stuck connecting."""
+        if self._client and self._connected:
+            with contextlib.suppress(RuntimeError):
+                goodbye = self._client.publish(f"{self._root}/availability", "offline", qos=1, retain=True)
+                goodbye.wait_for_publish(0.5)
+                if goodbye.is_published():  # or else the last will says it
+                    self._client.disconnect()
+
+    def _dial(self) -> None:
+        self._due = time.monotonic() + CONNECT_S
+        try:
+            self._client = client = make_client(self._settings, self._client_id, self._modern)
+        except InputError as error:
+            self._complain(str(error))
+            return
+        client.will_set(f"{self._root}/availability", "offline", qos=1, retain=True)
+        client.max_inflight_messages = 2 * WINDOW + 10
+        client.on_connect = lambda _c, _d, _f, reason, _p: self._later(client, partial(self._greeted, client, reason))
+        client.on_connect_fail = lambda *_: self._later(
+            client, partial(self._complain, f"cannot connect ({sys.exception()})")
+        )
+        client.on_disconnect = lambda *_: self._later(client, lambda: self._lost(self._trouble or "connection lost"))
+        client.on_publish = lambda _c, _d, number, reason, _p: self._later(client, partial(self._taken, number, reason))
+        client.on_message = self._on_message
+        connect(client, self._settings)
+
+    def _later(self, client: Client, call: Callable[[], None]) -> None:
+        self._heard.append((client, call))
+        with contextlib.suppress(BlockingIOError):
+            os.write(self._writable, b"!")
+
+    def _on_message(self, client: Client, _data: Any, message: MQTTMessage) -> None:
+        if len(self._heard) < MAX_HEARD:
+            self._later(client, partial(self._received, client, message))
+
+    def _greeted(self, client: Client, reason: Any) -> None:
+        if reason.is_failure:
+            self._modern &= reason != "Unsupported protocol version"
+            self._lost(f"refused ({reason})", wait=5 * RETRY_S if self._modern else RETRY_S)
+            return
+        self._connected, self._trouble, self._sent = True, None, dict(self._outbox.cursors[self.name])
+        self._refused.clear()
+        self._board.changed.update(self._board.topics)
+        # MQTT 5 can show that a command was sent to be retained, even as it arrives.
+        options: dict[str, Any] = (
+            {"options": SubscribeOptions(1, retainAsPublished=True)} if self._modern else {"qos": 1}
+        )
+        client.subscribe(f"{self._root}/commands", **options)
+        if self._settings.home_assistant:
+            client.subscribe(STATUS_TOPIC)
+            client.publish(*discovery(self._site), retain=True)
+        client.publish(f"{self._root}/availability", "online", qos=1, retain=True)
+        log.info("%s: connected", self._settings.url)
+
+    def _received(self, client: Client, message: MQTTMessage) -> None:
+        if message.topic == STATUS_TOPIC:
+            if message.payload == b"online" and not message.retain:
+                client.publish(*discovery(self._site), retain=True)
+        elif message.payload:  # an empty one removes a retained one
+            try:
+                self.commands.append(read_command(bytes(message.payload), message.retain))
+            except InputError as error:
+                log.warning("%s", error)
+
+    def _send_events(self) -> None:
+        types = [kind for kind in EXPENDABLE if time.monotonic() >= self._refused.get(kind, 0)]
+        room = WINDOW - len(self._in_flight)
+        rows = self._outbox.after(self._sent, room, types) if room >= WINDOW // 2 else []
+        if len(rows) >= room or room < WINDOW // 2:  # there is a backlog, which falls pass
+            falls = self._outbox.after(self._sent, max(room + WINDOW, 0), ["fall"] if "fall" in types else [])
+            rows = falls + [row for row in rows if row.type != "fall"][: max(room - len(falls), 0)]
+        if rows and not self._in_flight:
+            self._due = time.monotonic() + ANSWER_S
+        for row in rows if self._client else ():
+            assert self._client
+            self._in_flight[self._client.publish(f"{self._root}/events/{row.type}", row.text, qos=1).mid] = row
+            self._sent[row.type] = row.number
+
+    def _taken(self, number: int, reason: Any) -> None:
+        if number not in self._in_flight:
+            return
+        self._due, cursor = time.monotonic() + ANSWER_S, self._outbox.cursors[self.name]
+        if reason.is_failure:
+            kind = self._in_flight[number].type
+            self._complain(f"it refuses {kind} events ({reason})")
+            self._refused[kind], self._sent[kind] = time.monotonic() + REFUSED_RETRY_S, cursor.get(kind, 0)
+            self._in_flight = {key: row for key, row in self._in_flight.items() if row.type != kind}
+            self._acknowledged &= self._in_flight.keys()
+        else:
+            self._acknowledged.add(number)
+        while (first := next(iter(self._in_flight), None)) in self._acknowledged:
+            row = self._in_flight.pop(first)
+            self._acknowledged.remove(first)
+            cursor[row.type], self.delivered = row.number, self.delivered + 1
+
+    def _lost(self, trouble: str | None, wait: float = RETRY_S) -> None:
+        client, self._client, self._connected, self._due = self._client, None, False, time.monotonic() + wait
+        self._in_flight, self._acknowledged = {}, set()
+        self._complain(trouble or "it does not answer")
+        if client:
+            client.disconnect()
+
+    def _complain(self, trouble: str) -> None:
+        if trouble != self._trouble:
+            log.warning("%s: %s; events wait in the outbox", self._settings.url, trouble)
+        self._trouble = trouble
