@@ -34,7 +34,7 @@ class Reporter:
         if t - self._ticked_at >= TICK_S:
             self.tick()
         if t - self._positions_at >= POSITIONS_S - 1e-3:
-            self._supervisor.send("positions", t=t, tracks=[track.told() for track in self._watch.tracks[:1000]])
+            self._supervisor.send("positions", t=t, tracks=self._watch.told_tracks()[:1000])
             self._positions_at = t
 
     def tick(self) -> None:

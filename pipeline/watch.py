@@ -62,6 +62,9 @@ class Watch:
             )
         return findings
 
+    def told_tracks(self) -> list[dict[str, float | bool]]:
+        return [track.told() for track in self.tracks if not track.out_of_view]
+
     def _outside_ignored(self, finding: Finding) -> Finding:
         if not (finding.located and self._ignored.corners):
             return finding

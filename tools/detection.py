@@ -68,7 +68,7 @@ def print_findings(
         cpu_ms = (time.process_time() - start) * 1000
         line = {"frame": index, "t": t, **_as_json(findings, several=len(cameras) > 1)}
         if "people" in findings:
-            tracks = [track.told() for track in site.tracks]
+            tracks = site.told_tracks()
             line["tracks"] = None if findings["people"].cannot_tell and not tracks else tracks
         print(json.dumps(line | {"cpu_ms": round(cpu_ms, 4)} if timing else line), flush=True)
         if album:

@@ -58,7 +58,10 @@ class Vigil:
         for track in risen:
             points = points[np.hypot(points[:, 0] - track.x, points[:, 1] - track.y) > 0.45]
         clear, blind = around.shares(points)
-        if risen and known and around.has_background and 1 - clear - blind < 0.35:
+        # A helper can hide them too, so their place must be seen clear, or be filled by someone who rose out of it.
+        rose_here = any(math.hypot(it.from_x - self.x, it.from_y - self.y) < 0.6 for it in risen)
+        vacated = (clear >= 0.3 and 1 - clear - blind < 0.35) or (rose_here and len(points) < len(self._points) / 3)
+        if risen and known and around.has_background and vacated:
             self._lay_at = self.x, self.y
             return "upright"
         # Someone who crawled out of view has left an empty place too.

@@ -10,6 +10,8 @@ from depthwatch.pipeline.counting.layout import Line
 from depthwatch.pipeline.counting.shapes import Shapes
 from depthwatch.pipeline.counting.tracker import Track
 
+OVERSHOOT_M, LATE_M, WALKING_SPEED = 0.06, 0.15, 0.4
+
 
 class Crossing(NamedTuple):
     line: str
@@ -25,16 +27,28 @@ class Lines:
 
     def update(self, tracks: Sequence[Track]) -> Iterator[Crossing]:
         """Only where people are seen counts, never where a hidden one is expected."""
-        self._seen_at = {track.id: self._seen_at.get(track.id, (track.from_x, track.from_y)) for track in tracks}
+        self._seen_at = {track.id: self._seen_at.get(track.id) or _start(track) for track in tracks}
         seen = [track for track in tracks if not track.unseen]
         for index, line, net in self._shapes.crossed([(*self._seen_at[it.id], it.x, it.y) for it in seen]):
             self._pending[seen[index].id, line] += net
-        self._seen_at |= {track.id: (track.x, track.y) for track in seen}
+        before, self._seen_at = self._seen_at, self._seen_at | {track.id: (track.x, track.y) for track in seen}
         by_id = {track.id: track for track in seen} if self._pending else {}
         for (number, line), net in list(self._pending.items()):
             (name, drawn), track = self._lines[line], by_id.get(number)
-            if net and track and self._shapes.distance(line, track.x, track.y) >= drawn.margin:
+            past = self._shapes.distance(line, track.x, track.y) if net and track else -1.0
+            # A track overshoots a little when someone stops, so a bare margin must be seen twice.
+            if (
+                track
+                and past >= drawn.margin
+                and (past >= drawn.margin + OVERSHOOT_M or self._shapes.distance(line, *before[number]) >= drawn.margin)
+            ):
                 yield Crossing(name, "in" if net > 0 else "out", track)
             elif net and number in self._seen_at:
                 continue
             del self._pending[number, line]
+
+
+def _start(track: Track) -> tuple[float, float]:
+    """Someone who is first seen walking was a step further back, so being found late on a line loses no count."""
+    back = LATE_M / track.speed if track.speed > WALKING_SPEED else 0
+    return track.from_x - back * track.vx, track.from_y - back * track.vy

@@ -15,8 +15,8 @@ from depthwatch.pipeline.sight import CLEAR, OUTSIDE, sight_of
 from depthwatch.pipeline.view import View
 
 # A track's columns. The three spreads are a Kalman filter's, and serve x and y alike.
-ID, X, Y, VX, VY, HEIGHT, STATURE, UNSEEN, FROM_X, FROM_Y = range(10)
-PLACE_SPREAD, CROSS_SPREAD, SPEED_SPREAD, HITS, AGE, ABSENCE, OUT_OF_VIEW, COLUMNS = range(10, 18)
+ID, X, Y, VX, VY, HEIGHT, STATURE, UNSEEN, FROM_X, FROM_Y, OUT_OF_VIEW = range(11)
+PLACE_SPREAD, CROSS_SPREAD, SPEED_SPREAD, HITS, AGE, ABSENCE, COLUMNS = range(11, 18)
 
 PLACE_NOISE_M, HEIGHT_NOISE_M, FIRST_SPEED, MAX_SPEED = 0.07, 0.05, 1.0, 4.0
 AGILITY, STANDING_AGILITY = 0.8, 0.15  # the variance that a second adds to a speed
@@ -42,6 +42,7 @@ class Track(NamedTuple):
     unseen: float
     from_x: float
     from_y: float
+    out_of_view: float
 
     @property
     def speed(self) -> float:
@@ -137,7 +138,7 @@ def _options(rows: Array, found: Array) -> tuple[Array, Array, Array]:
             # Whoever walks in where another has just walked out is seldom the same person.
             cost += (
                 row[ABSENCE]
-                + row[OUT_OF_VIEW] * min(gap / 2, 4.0)
+                + row[OUT_OF_VIEW] * (1.5 + min(1.5 * gap, 4.0))
                 + (0.0 if row[ID] else 1.5)
                 + missed * 6 / row[HITS]
                 - NEWCOMER_COST

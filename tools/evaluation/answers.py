@@ -50,7 +50,7 @@ def score_door(planned: Iterable[door.Passage], news: Timed) -> Table:
     for way in ("in", "out"):
         waiting = [t for t, direction in told if direction == way][::-1]
         for t in sorted(t for t, direction in true if direction == way):
-            while waiting and waiting[-1] < t - SAME_CROSSING_S / 4:
+            while waiting and waiting[-1] < t - SAME_CROSSING_S:
                 waiting.pop()
             if waiting and waiting[-1] <= t + SAME_CROSSING_S:
                 waiting.pop()
