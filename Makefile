@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++
 
-.PHONY: system-packages demo test lint test-install test-nets compare-pcl models
+.PHONY: system-packages demo test lint test-slow test-install test-nets compare-pcl models
 
 demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
@@ -19,6 +19,9 @@ lint: .venv/dev.installed
 	for part in pipeline models daemon tools; do ln -sfn ../../../$$part build/typecheck/depthwatch/$$part; done
 	MYPYPATH=build/typecheck $(BIN)/mypy -p depthwatch
 	PYTHONPATH=build/typecheck $(BIN)/lint-imports
+
+test-slow: .venv/dev.installed system-packages
+	$(BIN)/pytest -m slow -s
 
 test-install: .venv/dev.installed
 	$(BIN)/pytest -m install

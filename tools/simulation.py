@@ -11,7 +11,7 @@ from depthwatch.tools.recording_writer import RecordingWriter, require_empty
 from depthwatch.tools.simulator.airport import airport_queue
 from depthwatch.tools.simulator.clips import ROBOT, robot_still
 from depthwatch.tools.simulator.filming import CAMERA, FRAME_RATE, Crew
-from depthwatch.tools.simulator.hall import hall
+from depthwatch.tools.simulator.hall import SHAPES, hall
 from depthwatch.tools.simulator.library import Library
 
 
@@ -31,4 +31,5 @@ def write_scene(scene: str, frames: int, seed: int, assets: Sequence[Path], fold
                     writers[name] = stack.enter_context(RecordingWriter(folder / name, camera))
                 writers[name].write(frame, labels)
     sections = "".join(f'\n[cameras.{name}]\nsource = "{name}"\n' for name in writers)
+    sections += SHAPES if scene == "hall" else ""
     (folder / "site.toml").write_text(f'name = "{scene}"\n{sections}', encoding="utf-8")

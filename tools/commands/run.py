@@ -1,6 +1,7 @@
 """`depthwatch run`, `check` and `demo`."""
 
 import tempfile
+import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -47,4 +48,5 @@ def demo(
     )
     with tempfile.TemporaryDirectory() as state:
         cameras = {name: {"source": "simulator"} for name in plans}
-        run_site(Site.model_validate({"name": "demo", "state_dir": state, "cameras": cameras}), plans, fast)
+        site = {"name": "demo", "state_dir": state, "cameras": cameras, **tomllib.loads(hall.SHAPES)}
+        run_site(Site.model_validate(site), plans, fast)

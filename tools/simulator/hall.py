@@ -21,6 +21,13 @@ CAMERAS = {"west": camera_pose((2.4, 0.2, 2.6), 42, 28), "east": camera_pose((9.
 LANES = ((2.9, 0.9), (3.5, -0.75), (4.1, 1.05), (4.7, -0.85))  # y, and metres a second along x
 GAP_M = 2.4  # between the walkers of a lane, on average
 LAP_S, FALL_AT_S, FALL_TAKES_S, RISE_AT_S = 60.0, 8.0, 1.2, 20.0
+SHAPES = """
+[lines.middle]
+points = [[6.0, 5.2], [6.0, 2.5]]
+
+[zones.centre]
+points = [[4.5, 2.5], [7.5, 2.5], [7.5, 5.2], [4.5, 5.2]]
+"""
 FALL_PLACE = np.array([5.8, 2.0])
 
 
