@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++
+TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd
 
 .PHONY: system-packages demo test lint test-slow test-install test-nets compare-pcl models
 
 demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
 
-test: .venv/dev.installed system-packages
+test: .venv/dev.installed
 	$(BIN)/pytest -n 2 --dist loadfile
 
 # mypy cannot follow an editable install, so it gets the package as a folder of links.
@@ -20,7 +20,7 @@ lint: .venv/dev.installed
 	MYPYPATH=build/typecheck $(BIN)/mypy -p depthwatch
 	PYTHONPATH=build/typecheck $(BIN)/lint-imports
 
-test-slow: .venv/dev.installed system-packages
+test-slow: .venv/dev.installed
 	$(BIN)/pytest -m slow -s
 
 test-install: .venv/dev.installed
@@ -41,6 +41,8 @@ $(BIN)/pip:
 	$(BIN)/python -m ensurepip --default-pip || (cd .venv && apt-get download python3-pip-whl \
 		&& dpkg -x python3-pip-whl*.deb debian && wheel=$$(echo debian/usr/share/python-wheels/pip-*.whl) \
 		&& bin/python $$wheel/pip install $$wheel)
+
+.venv/dev.installed: | system-packages
 
 .venv/%.installed: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(filter plain,$*),,[$*])'

@@ -46,6 +46,9 @@ class Channel:
             return self.receive()  # a reset is reported once, ahead of the messages that are still waiting
         return json.loads(data) | {"descriptors": descriptors} if data else {"kind": "gone"}
 
+    def has_news(self) -> bool:
+        return bool(select.select([self], [], [], 0)[0])
+
     def receive_within(self, seconds: float) -> Message:
         """Its kind is "silent" if none came."""
         return self.receive() if select.select([self], [], [], seconds)[0] else {"kind": "silent"}

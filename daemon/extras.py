@@ -10,6 +10,7 @@ MODULES = {
     "openni2": ("primesense",),
     "realsense": ("pyrealsense2",),
     "ros": ("rosbags",),
+    "systemd": ("systemd", "systemd.daemon"),
     "train": ("sklearn", "skl2onnx", "onnx", "trimesh", "matplotlib"),
     "nets": ("torch", "anny", "onnx"),
 }

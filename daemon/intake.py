@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from depthwatch.daemon.instants import pop_instant
@@ -23,6 +24,7 @@ class Intake:
         self._unfinished, self._window = set(cameras), window
         self._heads: dict[str, Frame] = {}
         self._lost: set[str] = set()
+        self.skipped: Counter[str] = Counter()
 
     @property
     def finished(self) -> bool:
@@ -38,7 +40,9 @@ class Intake:
     def read(self, name: str, newest: bool = False) -> bool:
         """False if the camera's worker has died."""
         ring = self.rings[name]
-        if frame := ring.take(newest):
+        before, frame = ring.skipped, ring.take(newest)
+        self.skipped[name] += ring.skipped - before
+        if frame:
             self._heads[name], self.read_up_to[name] = frame, frame.t
         if ring.ended:
             self._unfinished.remove(name)
@@ -55,7 +59,7 @@ class LiveIntake(Intake):
 
     def __init__(self, cameras: Collection[str], window: float, epoch: float) -> None:
         super().__init__(cameras, window)
-        self._epoch, self._due = epoch, STALE_S
+        self._epoch, self._due = epoch, time.monotonic() - epoch + STALE_S
 
     def awaited(self) -> list[str]:
         return list(self.rings)

@@ -1,39 +1,89 @@
-"""One run of the daemon, from taking the state folder to the last event."""
+"""One run of the daemon, from taking the state folder to the last event, through any reloads."""
 
 from __future__ import annotations
 
 import fcntl
-import logging
+import signal
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from depthwatch.daemon.checking import check_outputs
 from depthwatch.daemon.commands import ControlSocket
 from depthwatch.daemon.delivery.outputs import Outputs
+from depthwatch.daemon.health.journal import subject
+from depthwatch.daemon.health.manager import Manager
+from depthwatch.daemon.health.monitor import Monitor
+from depthwatch.daemon.planning import plan_site
 from depthwatch.daemon.plans import SourcePlan
-from depthwatch.daemon.site import Site
-from depthwatch.daemon.stopping import StopSignal
-from depthwatch.daemon.supervisor import Supervisor, start_analyser
+from depthwatch.daemon.signals import Signal
+from depthwatch.daemon.site import Site, read_site
+from depthwatch.daemon.supervision.analysis_post import AnalysisPost
+from depthwatch.daemon.supervision.desk import Desk
+from depthwatch.daemon.supervision.supervisor import Supervisor
 from depthwatch.pipeline.errors import InputError
 
-log = logging.getLogger(__name__)
+Prepared = tuple[Site, Mapping[str, SourcePlan], AnalysisPost]
 
 
-def run_site(site: Site, plans: Mapping[str, SourcePlan], fast: bool = False) -> bool:
-    """False if some event reached no output."""
-    if fast and any(plan.live for plan in plans.values()):
-        raise InputError("--fast is for recordings, and this site has a live camera")
-    stop = StopSignal()
-    analyser = start_analyser(site, plans, stop)
-    with _sole_use_of(site.state_dir):
-        outputs = Outputs(site, fast)
-        log.info("Starting %s. The first start on a machine compiles for a minute or so.", site.name)
-        supervisor = Supervisor(analyser, plans, outputs, ControlSocket(site.state_dir), fast)
+class Service:
+    """SIGHUP reads `site_file` again."""
+
+    def __init__(self, site_file: Path | None, fast: bool) -> None:
+        self._site_file, self._fast, self._manager = site_file, fast, Manager()
+        self._stop, self._reload = Signal(signal.SIGTERM, signal.SIGINT), Signal(signal.SIGHUP)
+
+    def run(self, site: Site, plans: Mapping[str, SourcePlan]) -> bool:
+        """False if some event has reached no output."""
+        following: Prepared | None = self._prepare(site, plans)
+        with _sole_use_of(site.state_dir):
+            subject("starting").info(
+                "Starting %s. The first start on a machine compiles for a minute or so.", site.name
+            )
+            control, complete = ControlSocket(site.state_dir), True
+            while following and not self._stop.requested:
+                following, complete = self._serve(following, control)
+        subject("stopped").info("Stopped")
+        return complete or self._stop.requested
+
+    def _prepare(self, site: Site, plans: Mapping[str, SourcePlan]) -> Prepared:
+        if self._fast and any(plan.live for plan in plans.values()):
+            raise InputError("--fast is for recordings, and this site has a live camera")
+        check_outputs(site)
+        return site, plans, AnalysisPost.loaded(site, plans, self._stop)
+
+    def _serve(self, prepared: Prepared, control: ControlSocket) -> tuple[Prepared | None, bool]:
+        """The site that follows this one, if any, and whether some output has every event."""
+        site, following = prepared[0], None
+        outputs = Outputs(site, self._fast)
+        monitor = Monitor(site, outputs, self._manager)
+        supervisor = Supervisor(*prepared, Desk(outputs, control), monitor, self._fast)
         try:
-            supervisor.run(stop)
+            while not (following or supervisor.finished or self._stop.requested):
+                supervisor.run(self._stop, self._reload)
+                following = self._read_again(site, monitor) if self._reload.take() else None
         finally:
-            complete = outputs.close(stop, supervisor.finished)
-    return complete or stop.requested
+            if not following:
+                self._manager.tell("STOPPING=1")
+            supervisor.stop_children()
+            complete = outputs.close(self._stop, supervisor.finished, hurried=bool(following))
+        return following, complete
+
+    def _read_again(self, running: Site, monitor: Monitor) -> Prepared | None:
+        if self._site_file is None:
+            return None
+        self._manager.reloading()
+        try:
+            site = read_site(self._site_file)
+            if site.state_dir != running.state_dir:
+                raise InputError(f"{self._site_file}: a new state_dir needs a restart")
+            prepared = self._prepare(site, plan_site(site))
+        except (InputError, OSError) as error:
+            subject("site refused").error("Not reloaded, so the old site goes on: %s", error)
+            monitor.refused_site = str(error)
+            return None
+        subject("reloaded").info("Reloaded %s", self._site_file)
+        return prepared
 
 
 @contextmanager

@@ -116,6 +116,7 @@ class Site(Section):
     zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
     child_height: float = Field(default=1.4, ge=0.8, le=2)
     summary_s: Annotated[int, AfterValidator(_divides_a_day)] = 900
+    heartbeat_s: float = Field(default=30, ge=1, le=3600)
     alarms: AlarmRules = AlarmRules()
     outbox: OutboxSection = OutboxSection()
     people: JobSection = JobSection()

@@ -69,6 +69,10 @@ class Analysis:
             return "no frames"
         return self._feeds[name].problem(t) or (None if name in self._in_one_frame(t)[0] else "not located")
 
+    def valid_share(self, name: str) -> float:
+        """Of the pixels of its last frame."""
+        return self._feeds[name].valid_share
+
     def chart(self, t: float) -> int | None:
         """A number that changes whenever a robot's poses break off. None in its own frame, and 0 with no robot."""
         robots = [feed for feed in self._feeds.values() if feed.camera.mount == "moving"]

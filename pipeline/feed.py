@@ -34,6 +34,7 @@ class Feed:
         self._bearings = FixedBearings() if camera.mount == "fixed" else MovingBearings()
         self._trouble: Problem | None = None
         self.frame_of_reference: Reference = "own"
+        self.valid_share = 0.0
         self._seen_at = self._taken_at = self._surveyed_at = -math.inf
         self._claims: dict[tuple[int, int], tuple[float, float, float, float]] = {}  # x, y, radius and time, by place
 
@@ -49,7 +50,8 @@ class Feed:
         self.lose()
         self._taken_at, self._trouble = frame.t, "covered"
         nearest = LID_M if camera.mount == "fixed" else MIN_RANGE_M
-        if fill(view, camera, frame.depth, nearest) < MIN_VALID_SHARE * view.depth.size:
+        self.valid_share = fill(view, camera, frame.depth, nearest) / view.depth.size
+        if self.valid_share < MIN_VALID_SHARE:
             return
         if camera.mount == "fixed":
             learnt = self._background.update(frame.t, view.depth, view.foreground)

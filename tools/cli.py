@@ -19,10 +19,26 @@ from depthwatch.tools.commands.record import cameras, record
 from depthwatch.tools.commands.report import report
 from depthwatch.tools.commands.run import check, demo, run
 from depthwatch.tools.commands.simulate import simulate
+from depthwatch.tools.commands.status import status
 from depthwatch.tools.commands.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, cameras, calibrate, check, run, alarm, report, detect, record, simulate, label, train, evaluate):
+for command in (
+    demo,
+    cameras,
+    calibrate,
+    check,
+    run,
+    status,
+    alarm,
+    report,
+    detect,
+    record,
+    simulate,
+    label,
+    train,
+    evaluate,
+):
     app.command()(command)
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from depthwatch.daemon.delivery.ledger import Ledger
 from depthwatch.daemon.site import Site
+from depthwatch.pipeline.frames import News
 
 QUEUE_FIGURES = "wait", "predicted_wait", "throughput"
 
@@ -48,6 +50,19 @@ class Board:
             self._set(f"cameras/{fields['camera']}", {"state": fields["state"], "problem": fields["problem"]})
         if kind in ("camera", "fall"):
             self._set("falls", self._falls())
+
+    def blackout(self) -> Iterator[News]:
+        """What must be told when the analysis is lost."""
+        for topic, now in list(self.topics.items()):
+            group, _, name = topic.partition("/")
+            if group == "cameras" and now["state"] != "blind":
+                yield News("camera", {"camera": name, "state": "blind", "problem": "no frames"})
+            if group == "lines" and now["counting"]:
+                yield News("line", {"line": name, "state": "unknown"})
+            if now.get("count") is not None:
+                yield News("presence", {group.removesuffix("s"): name, "count": None})
+                if "wait" in now:
+                    yield News("queue", {"zone": name, "length": None, **dict.fromkeys(QUEUE_FIGURES)})
 
     def _falls(self) -> dict[str, Any]:
         """With no alarm, `fallen` is false only while every camera that looks for falls can see."""

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-import logging
-import os
+import socket
 import sys
 import time
 from collections import deque
@@ -21,6 +20,7 @@ from depthwatch.daemon.delivery.board import Board
 from depthwatch.daemon.delivery.home_assistant import STATUS_TOPIC, discovery
 from depthwatch.daemon.delivery.mqtt_client import connect, make_client
 from depthwatch.daemon.delivery.outbox import EXPENDABLE, Outbox, Row
+from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.site import MqttSection, Site
 from depthwatch.pipeline.errors import InputError
 
@@ -29,7 +29,7 @@ WINDOW, MAX_HEARD = 100, 1000
 ANSWER_S, CONNECT_S, RETRY_S = 10.0, 60.0, 1.0
 REFUSED_RETRY_S = 60.0
 
-log = logging.getLogger(__name__)
+log = subject("broker")
 
 
 class Broker:
@@ -43,7 +43,7 @@ class Broker:
     def __init__(self, site: Site, settings: MqttSection, outbox: Outbox, board: Board, box: str) -> None:
         self._site, self._settings, self._outbox, self._board = site, settings, outbox, board
         self._root, self._client_id = f"depthwatch/{site.name}", f"depthwatch-{box}"
-        self._readable, self._writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._readable, self._writable = socket.socketpair(type=socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
         self._heard: deque[tuple[Client, Callable[[], None]]] = deque()
         self._client: Client | None = None
         self._trouble: str | None = None
@@ -54,16 +54,20 @@ class Broker:
         self.delivered = 0
 
     def fileno(self) -> int:
-        return self._readable
+        return self._readable.fileno()
 
     @property
     def is_behind(self) -> bool:
         return bool(self._outbox.after(self._outbox.cursors[self.name], 1))
 
+    @property
+    def state(self) -> str:
+        return self._trouble or ("connected" if self._connected else "connecting")
+
     def pump(self, with_state: bool) -> None:
         """`with_state` says that the board shows nothing which is not saved yet."""
         with contextlib.suppress(BlockingIOError):
-            os.read(self._readable, 1 << 16)
+            self._readable.recv(1 << 16)
         while self._heard:
             client, call = self._heard.popleft()
             if client is self._client:
@@ -83,12 +87,12 @@ class Broker:
 
     def close(self) -> None:
         """The network thread is not joined: it may be stuck connecting."""
-        if self._client and self._connected:
+        client, self._client = self._client, None
+        if client and self._connected:
             with contextlib.suppress(RuntimeError):
-                goodbye = self._client.publish(f"{self._root}/availability", "offline", qos=1, retain=True)
-                goodbye.wait_for_publish(0.5)
-                if goodbye.is_published():  # or else the last will says it
-                    self._client.disconnect()
+                client.publish(f"{self._root}/availability", "offline", qos=1, retain=True).wait_for_publish(0.5)
+        if client:
+            client.disconnect()
 
     def _dial(self) -> None:
         self._due = time.monotonic() + CONNECT_S
@@ -111,7 +115,7 @@ class Broker:
     def _later(self, client: Client, call: Callable[[], None]) -> None:
         self._heard.append((client, call))
         with contextlib.suppress(BlockingIOError):
-            os.write(self._writable, b"!")
+            self._writable.send(b"!")
 
     def _on_message(self, client: Client, _data: Any, message: MQTTMessage) -> None:
         if len(self._heard) < MAX_HEARD:
@@ -144,7 +148,7 @@ class Broker:
             try:
                 self.commands.append(read_command(bytes(message.payload), message.retain))
             except InputError as error:
-                log.warning("%s", error)
+                subject("command").warning("%s", error)
 
     def _send_events(self) -> None:
         types = [kind for kind in EXPENDABLE if time.monotonic() >= self._refused.get(kind, 0)]

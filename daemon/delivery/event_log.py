@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
 import re
 import sys
 from pathlib import Path
 
 from depthwatch.daemon.delivery.outbox import Outbox, Row
+from depthwatch.daemon.health.journal import subject
 
 FILES, BATCH = 5, 2000
 TAIL_BYTES, MAX_UNSYNCED = 1 << 16, 100_000
 ID = re.compile(r'^\{"id": "([^"]+)".*\}$', re.MULTILINE)
 
-log = logging.getLogger(__name__)
+log = subject("storage")
 
 
 def log_files(path: Path) -> list[Path]:
@@ -26,7 +26,7 @@ def log_files(path: Path) -> list[Path]:
 class Printer:
     """Stands in for the log where a site has no output."""
 
-    name = "log"
+    name, failing = "log", False
 
     def __init__(self, outbox: Outbox) -> None:
         self._outbox, self._written = outbox, dict(outbox.cursors[self.name])
@@ -58,7 +58,7 @@ class EventLog(Printer):
     def __init__(self, outbox: Outbox, path: Path, max_bytes: int) -> None:
         super().__init__(outbox)
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._paths, self._file_bytes, self._failing = log_files(path), max_bytes // FILES, False
+        self._paths, self._file_bytes, self.failing = log_files(path), max_bytes // FILES, False
         self._file = path.open("a+b", buffering=0)
         self._resume()
 
@@ -85,9 +85,9 @@ class EventLog(Printer):
         except OSError as error:
             with contextlib.suppress(OSError, TypeError):
                 os.ftruncate(self._file.fileno(), size)  # type: ignore[arg-type]
-            if not self._failing:
+            if not self.failing:
                 log.error("%s: %s; its events wait in the outbox", self._paths[0], error.strerror)
-        self._failing = bool(line)
+        self.failing = bool(line)
         return not line
 
     def _make_room(self, needed: int) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.user_files import read_text, replace_text
 from depthwatch.models.validation import explained
 from depthwatch.pipeline.errors import InputError
@@ -17,7 +17,7 @@ from depthwatch.pipeline.frames import HEAT_CELL_M
 
 NAME, MAX_CELLS = "heat.json", 100_000
 
-log = logging.getLogger(__name__)
+log = subject("storage")
 
 
 class HeatFile(BaseModel):

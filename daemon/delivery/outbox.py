@@ -5,7 +5,6 @@ from __future__ import annotations
 import heapq
 import itertools
 import json
-import logging
 import sqlite3
 import time
 from collections import Counter
@@ -13,6 +12,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from depthwatch.daemon.health.journal import subject
 from depthwatch.pipeline.errors import InputError
 
 FORMAT = 1
@@ -32,7 +32,7 @@ MAX_UNSAVED = 50_000
 
 Cursor = dict[str, int]  # for each type, the number of the last event that a reader has
 
-log = logging.getLogger(__name__)
+log = subject("storage")
 
 
 class Row(NamedTuple):
@@ -45,7 +45,7 @@ class Outbox:
     """Readers see an event once it is saved or, while the disk is full, once that has been tried."""
 
     def __init__(self, path: Path, limit: int, readers: Collection[str]) -> None:
-        self._path, self._limit = path, limit
+        self._path, self.limit = path, limit
         self.dropped: Counter[str] = Counter()
         self.was_damaged, self.failing = False, False
         self._saved: dict[str, str] = {}
@@ -56,6 +56,11 @@ class Outbox:
         self._last: int = self.state.pop("last", 0)
         cursors = self.state.pop("cursors", {})
         self.cursors: dict[str, Cursor] = {reader: cursors.get(reader, {}) for reader in readers}
+
+    @property
+    def size(self) -> int:
+        """It includes delivered events until the next commit."""
+        return self._sizes.total() + len(self._unsaved)
 
     def add(self, kind: str, text: str) -> None:
         self._last += 1
@@ -109,7 +114,7 @@ class Outbox:
             ).rowcount
         oldest = "SELECT number FROM events WHERE type = ?1 ORDER BY number LIMIT ?2"
         for kind in EXPENDABLE:
-            if (excess := min(sizes.total() - self._limit, sizes[kind])) > 0:
+            if (excess := min(sizes.total() - self.limit, sizes[kind])) > 0:
                 db.execute(f"DELETE FROM events WHERE type = ?1 AND number IN ({oldest})", (kind, excess))
                 sizes[kind], dropped[kind] = sizes[kind] - excess, excess
         db.executemany("REPLACE INTO state VALUES (?, ?)", values.items() - self._saved.items())
@@ -129,7 +134,7 @@ class Outbox:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise InputError(f"{self._path}: {error}") from None
             log.error("%s: %s; until the next start, events and totals are only in memory", self._path, error)
-            self._limit = min(self._limit, MAX_UNSAVED)
+            self.limit = min(self.limit, MAX_UNSAVED)
             self._connect(":memory:")
         except (sqlite3.DatabaseError, ValueError):
             self._start_anew()

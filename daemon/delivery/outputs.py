@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import logging
 import math
 import select
 import time
 import uuid
 from collections.abc import Mapping
+from typing import Any
 
 from depthwatch.daemon.delivery.board import Board
 from depthwatch.daemon.delivery.broker import Broker
@@ -16,8 +16,9 @@ from depthwatch.daemon.delivery.event_log import EventLog, Printer
 from depthwatch.daemon.delivery.heat_map import HeatMap
 from depthwatch.daemon.delivery.ledger import Ledger, iso
 from depthwatch.daemon.delivery.outbox import Outbox
+from depthwatch.daemon.health.journal import subject
+from depthwatch.daemon.signals import Signal
 from depthwatch.daemon.site import Site
-from depthwatch.daemon.stopping import StopSignal
 from depthwatch.pipeline.frames import News
 
 # How often the rest is saved: what the readers have taken and the seconds watched, and the heat map.
@@ -25,7 +26,7 @@ TIDY_S, HEAT_S, LOSS_NEWS_S = 30.0, 600.0, 60.0
 # How long the broker gets for the last events: after a signal, and else since it last took one.
 HURRIED_S, PATIENT_S = 1.0, 10.0
 
-log = logging.getLogger(__name__)
+log = subject("storage")
 
 
 class Outputs:
@@ -35,8 +36,8 @@ class Outputs:
         readers = [Printer.name] * bool(site.log or not site.mqtt) + [Broker.name] * bool(site.mqtt)
         self._outbox = outbox = Outbox(site.state_dir / "outbox.sqlite", site.outbox.max_events, readers)
         self.ledger, self._heat = Ledger(site, outbox.state), HeatMap(site.state_dir)
-        self._board, self._batch_s = Board(site, self.ledger), site.outbox.batch_s
-        self.broker = Broker(site, site.mqtt, outbox, self._board, self.ledger.state["box"]) if site.mqtt else None
+        self.board, self._batch_s = Board(site, self.ledger), site.outbox.batch_s
+        self.broker = Broker(site, site.mqtt, outbox, self.board, self.ledger.state["box"]) if site.mqtt else None
         printer = None if site.mqtt or site.log else Printer(outbox)
         self._log = EventLog(outbox, site.log.path, round(site.log.max_mb * 1e6)) if site.log else printer
         self._origin, self._t = time.time() if fast else None, 0.0
@@ -52,7 +53,19 @@ class Outputs:
     def write(self, news: News) -> None:
         self._add(news)
         if news.type == "fall":
-            self._due = 0
+            self._due, fields = 0, news.fields
+            if fields["state"] != "suspected" and fields.get("reason") != "unconfirmed":
+                subject("fall").warning(
+                    "%s %s: %s", "Test alarm" if fields["test"] else "Alarm", fields["alarm"], fields["state"]
+                )
+
+    def condition(self) -> dict[str, Any]:
+        return {
+            "broker": self.broker.state if self.broker else None,
+            "outbox": self._outbox.size,
+            "outbox_limit": self._outbox.limit,
+            "storage_failing": self._outbox.failing or bool(self._log and self._log.failing),
+        }
 
     def watched(self, part: str, seconds: Mapping[str, float]) -> None:
         if part == "heat":
@@ -78,16 +91,16 @@ class Outputs:
             self.broker.pump(with_state=not self._waiting)
         return 0 if more else max(self._due - now, 0) if self._waiting else 1.0
 
-    def close(self, stop: StopSignal, finished: bool) -> bool:
+    def close(self, stop: Signal, finished: bool, hurried: bool) -> bool:
         """True if some output has every event. Unless the sources `finished`, the interval stays open."""
         if finished and (summary := self.ledger.turn_page(self._now(), last=True)):
             self._add(summary)
         self._commit()
         since, delivered = time.monotonic(), -1
         while self.pump() == 0 or (self.broker and self.broker.is_behind):
-            if self.broker and self.broker.delivered > delivered and not stop.requested:
+            if self.broker and self.broker.delivered > delivered and not (hurried or stop.requested):
                 since, delivered = time.monotonic(), self.broker.delivered
-            if time.monotonic() - since > (HURRIED_S if stop.requested else PATIENT_S):
+            if time.monotonic() - since > (HURRIED_S if hurried or stop.requested else PATIENT_S):
                 break
             select.select([self.broker] if self.broker else [], [], [], 0.02)
         behind = {output.name: output.is_behind for output in (self._log, self.broker) if output}
@@ -109,7 +122,7 @@ class Outputs:
         fields = self.ledger.enter(news, now := self._now())
         event = {"id": str(uuid.uuid4()), "time": iso(now), "type": news.type, **fields, "t": round(self._t, 3)}
         self._outbox.add(news.type, json.dumps(event, ensure_ascii=False))
-        self._board.note(news.type, fields)
+        self.board.note(news.type, fields)
         if not self._waiting:
             self._due, self._waiting = self._saved_at + self._batch_s, True
 

@@ -54,12 +54,12 @@ class Alarms:
         self._rules, self._run, self._excused, self._descents = rules, run, excused, Descents()
         self._raised, self._t = 0, -math.inf
 
-    def restore(self, name: str, fields: dict[str, Any], seconds_ago: float) -> None:
-        """From its last news before a restart. The clock is at 0, and no robot has chart 0."""
+    def restore(self, t: float, name: str, fields: dict[str, Any], seconds_ago: float) -> None:
+        """From its last news before a restart. No robot has chart 0."""
         vigil, state = Vigil(fields["x"], fields["y"]), fields["state"]
-        alarm = Alarm(name, vigil, 0, fields["located"], state, fields["test"], fields["repeat"])
+        alarm = Alarm(name, vigil, 0, fields["located"], state, fields["test"], fields["repeat"], t)
         waited = min(max(seconds_ago, 0), self._rules.remind_s)
-        alarm.due_at = {"confirmed": 0.0, "acknowledged": self._rules.remind_s - waited}.get(state, math.inf)
+        alarm.due_at = t + {"confirmed": 0.0, "acknowledged": self._rules.remind_s - waited}.get(state, math.inf)
         self.open.append(alarm)
 
     def update(

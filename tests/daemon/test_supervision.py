@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command import eventually, refusal
+from tests.command import depthwatch, eventually, json_lines, refusal
 
 
 def is_alive(number):
@@ -57,9 +57,36 @@ def test_a_second_daemon_for_the_site_is_refused(running):
     assert "another depthwatch" in refusal("run", running.site)
 
 
-def test_a_dead_analysis_ends_the_daemon_with_a_failure(running):
-    os.kill(running.children()[""], signal.SIGKILL)
-    assert running.process.wait(10) == 1
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_frozen_analysis_is_replaced_and_its_alarms_are_kept(running, how):
+    (alarm,) = json_lines(depthwatch("alarm", running.site, "test"))
+    seen = len(eventually(lambda: running.events("fall") and running.events("camera")))
+    os.kill(running.children()[""], how)
+    eventually(lambda: len(running.events("camera")) > seen and running.state("west") == "seeing")
+    assert running.events("camera")[seen]["state"] == "blind"
+    assert [it["alarm"] for it in json_lines(depthwatch("alarm", running.site))] == [alarm["alarm"]]
+    assert [event["t"] for event in running.events()] == sorted(event["t"] for event in running.events())
+
+
+def test_a_reload_applies_a_good_site_file_and_survives_a_bad_one(running):
+    text, before = running.site.read_text(), running.children()
+    for mistake, cause in (
+        ("[lines.a]\npoints = [[0, 0]]", "lines.a.points"),
+        ("[people.settings]\nnone = 1", "none: unknown"),
+    ):
+        running.site.write_text(text + mistake)
+        running.process.send_signal(signal.SIGHUP)
+        eventually(lambda cause=cause: cause in running.errors.read_text())
+        assert running.children() == before
+    for _ in range(2):
+        count = len(running.events("crossing"))
+        running.site.write_text(text + "[lines.middle]\npoints = [[6, 6], [6, 2.5]]")
+        running.process.send_signal(signal.SIGHUP)
+        eventually(lambda: running.children().get("west") not in (None, before["west"]))
+        eventually(lambda count=count: len(running.events("crossing")) > count + 1)
+        before.update(running.children())
+    totals = [event["total_in"] + event["total_out"] for event in running.events("crossing")]
+    assert totals == list(range(1, len(totals) + 1))
 
 
 def test_a_replay_gives_the_same_events_every_time(daemon, hall):

@@ -7,26 +7,39 @@ from typing import Annotated
 
 import typer
 
+from depthwatch.pipeline.errors import InputError
+
 SiteFile = Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site file.")]
 Fast = Annotated[bool, typer.Option("--fast", help="Do not keep to real time, and skip no frame.")]
 
 
 def run(site_file: SiteFile, fast: Fast = False) -> None:
-    """Run the daemon until its recordings end or it is stopped."""
+    """Run the daemon until its recordings end or it is stopped. SIGHUP reloads the site file."""
+    from depthwatch.daemon.health.journal import subject, use_journal
     from depthwatch.daemon.planning import plan_site
-    from depthwatch.daemon.service import run_site
+    from depthwatch.daemon.service import Service
     from depthwatch.daemon.site import read_site
 
-    site = read_site(site_file)
-    raise typer.Exit(0 if run_site(site, plan_site(site), fast) else 1)
+    in_journal = use_journal()
+    try:
+        service, site = Service(site_file, fast), read_site(site_file)
+        complete = service.run(site, plan_site(site))
+    except (InputError, OSError) as error:
+        if not in_journal:
+            raise
+        subject("failed").error("%s", error)
+        complete = False
+    raise typer.Exit(0 if complete else 1)
 
 
 def check(site_file: SiteFile) -> None:
     """Check a site file, and all that it names, without starting."""
     from depthwatch.daemon.checking import check_site
     from depthwatch.daemon.site import read_site
+    from depthwatch.models.loading import load_detector
 
-    print(f"{site_file} is valid.", *check_site(read_site(site_file)), sep="\n  ")
+    site = read_site(site_file)
+    print(f"{site_file} is valid.", *check_site(site, lambda *model: load_detector(*model).method.settings), sep="\n  ")
 
 
 def demo(
@@ -34,9 +47,10 @@ def demo(
     fast: Fast = False,
 ) -> None:
     """Run the daemon on a simulated hall with a crowd and a fall."""
+    from depthwatch.daemon.health.journal import use_journal
     from depthwatch.daemon.instants import window_of
     from depthwatch.daemon.plans import SourcePlan
-    from depthwatch.daemon.service import run_site
+    from depthwatch.daemon.service import Service
     from depthwatch.daemon.site import Site
     from depthwatch.tools.simulator import hall
     from depthwatch.tools.simulator.filming import FRAME_RATE
@@ -49,4 +63,5 @@ def demo(
     with tempfile.TemporaryDirectory() as state:
         cameras = {name: {"source": "simulator"} for name in plans}
         site = {"name": "demo", "state_dir": state, "cameras": cameras, **tomllib.loads(hall.SHAPES)}
-        run_site(Site.model_validate(site), plans, fast)
+        use_journal()
+        Service(None, fast).run(Site.model_validate(site), plans)

@@ -128,7 +128,7 @@ def test_lying_is_normal_in_a_marked_place(kind):
 def test_an_alarm_from_before_a_restart(things, expected):
     home = Home()
     home.watch.alarms.restore(
-        "old", {"x": 3, "y": 0, "state": "confirmed", "located": True, "test": False, "repeat": 0}, 5
+        0, "old", {"x": 3, "y": 0, "state": "confirmed", "located": True, "test": False, "repeat": 0}, 5
     )
     assert home.show(things, 20) == expected
 

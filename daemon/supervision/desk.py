@@ -2,44 +2,49 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from typing import Any
 
 from depthwatch.daemon.children import Child, Message
 from depthwatch.daemon.commands import Command, ControlSocket
 from depthwatch.daemon.delivery.outputs import Outputs
+from depthwatch.daemon.health.journal import subject
 from depthwatch.pipeline.frames import News
 
 MAX_UNANSWERED = 20  # so that a flood of commands cannot block the supervisor
 
-log = logging.getLogger(__name__)
+log = subject("command")
 
 
 class Desk:
-    def __init__(self, analyser: Child, outputs: Outputs, control: ControlSocket) -> None:
-        self._analyser, self._outputs, self._control, self._unanswered = analyser, outputs, control, 0
+    def __init__(self, outputs: Outputs, control: ControlSocket) -> None:
+        self._outputs, self._control, self._unanswered, self._open = outputs, control, 0, False
 
-    def start(self, epoch: float | None) -> None:
-        self._outputs.advance(0.0)
-        self._analyser.send("start", epoch=epoch, alarms=self._outputs.ledger.alarms, now=time.time())
+    def start(self, analyser: Child, epoch: float | None) -> None:
+        t, self._unanswered, self._open = 0.0 if epoch is None else time.monotonic() - epoch, 0, True
+        self._outputs.advance(t)
+        analyser.send("start", epoch=epoch, t=t, alarms=self._outputs.ledger.alarms, now=time.time())
 
-    def inputs(self, started: bool) -> list[Any]:
-        return [self._control, *filter(None, [self._outputs.broker if started else None])]
+    def interrupt(self) -> None:
+        for news in self._outputs.board.blackout():
+            self._outputs.write(news)
 
-    def pump(self) -> float:
-        """Returns the seconds until it must be called again."""
+    def inputs(self) -> list[Any]:
+        return [self._control, *filter(None, [self._outputs.broker if self._open else None])]
+
+    def pump(self, analyser: Child | None) -> float:
+        """Returns the seconds until it must be called again. Commands from the broker wait for an analysis."""
         wait, broker = self._outputs.pump(), self._outputs.broker
-        while broker and broker.commands:
-            self._pass_on(broker.commands.popleft(), "")
+        while analyser and broker and broker.commands:
+            self._pass_on(analyser, broker.commands.popleft(), "")
         return wait
 
-    def attend(self, ready: list[Any], started: bool) -> None:
+    def attend(self, ready: list[Any], analyser: Child | None) -> None:
         if self._control in ready and (request := self._control.receive()):
-            if started:
-                self._pass_on(*request)
+            if analyser:
+                self._pass_on(analyser, *request)
             else:
-                self._control.answer(request[1], error="the daemon is still starting; try again in a moment")
+                self._control.answer(request[1], error="the daemon is starting; try again in a moment")
 
     def take(self, message: Message) -> bool:
         """False if the message is for the supervisor."""
@@ -60,7 +65,7 @@ class Desk:
             self._answer(message["sender"], message["answer"])
         return kind in ("news", "tick", "watched", "positions", "answer")
 
-    def _pass_on(self, command: Command, sender: str) -> None:
+    def _pass_on(self, analyser: Child, command: Command, sender: str) -> None:
         if command.command == "list":
             alarms = [{key: it[key] for key in it if key != "at"} for it in self._outputs.ledger.alarms.values()]
             self._answer(sender, {"alarms": alarms})
@@ -68,7 +73,7 @@ class Desk:
             self._answer(sender, {"error": "too many commands are waiting"})
         else:
             self._unanswered += 1
-            self._analyser.send("command", command=command.command, alarm=command.alarm, sender=sender)
+            analyser.send("command", command=command.command, alarm=command.alarm, sender=sender)
 
     def _answer(self, sender: str, answer: dict[str, Any]) -> None:
         if sender:

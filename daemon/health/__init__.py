@@ -1,0 +1,1 @@
+"""What the daemon tells systemd and the journal about itself."""
