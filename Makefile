@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd
 
-.PHONY: system-packages demo test lint test-slow test-install test-nets compare-pcl models
+.PHONY: system-packages demo test lint test-slow test-systemd soak test-install test-nets compare-pcl models
 
 demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
@@ -22,6 +22,13 @@ lint: .venv/dev.installed
 
 test-slow: .venv/dev.installed
 	$(BIN)/pytest -m slow -s
+
+# These two need root. The first also needs Debian's mmdebstrap and systemd-container.
+test-systemd: .venv/dev.installed
+	$(BIN)/pytest -m root -s tests/appliance/test_systemd.py
+
+soak: .venv/dev.installed
+	unshare --mount $(BIN)/pytest -m root -s tests/appliance/test_soak.py
 
 test-install: .venv/dev.installed
 	$(BIN)/pytest -m install

@@ -27,7 +27,7 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def eventually(condition, seconds=float(__import__("os").environ.get("EV", 120))):
+def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

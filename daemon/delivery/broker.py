@@ -47,7 +47,7 @@ class Broker:
         self._heard: deque[tuple[Client, Callable[[], None]]] = deque()
         self._client: Client | None = None
         self._trouble: str | None = None
-        self._connected, self._modern, self._due = False, True, 0.0
+        self._connected, self._modern, self._snubs, self._due = False, True, 0, 0.0
         self._sent, self._in_flight, self._refused = dict[str, int](), dict[int, Row](), dict[str, float]()
         self._acknowledged: set[int] = set()
         self.commands: deque[Command] = deque(maxlen=20)
@@ -89,6 +89,7 @@ class Broker:
         """The network thread is not joined: it may be stuck connecting."""
         client, self._client = self._client, None
         if client and self._connected:
+            client.on_publish = client.on_message = None
             with contextlib.suppress(RuntimeError):
                 client.publish(f"{self._root}/availability", "offline", qos=1, retain=True).wait_for_publish(0.5)
         if client:
@@ -107,12 +108,16 @@ class Broker:
         client.on_connect_fail = lambda *_: self._later(
             client, partial(self._complain, f"cannot connect ({sys.exception()})")
         )
-        client.on_disconnect = lambda *_: self._later(client, lambda: self._lost(self._trouble or "connection lost"))
+        client.on_disconnect = lambda *_: self._later(client, self._hung_up)
         client.on_publish = lambda _c, _d, number, reason, _p: self._later(client, partial(self._taken, number, reason))
         client.on_message = self._on_message
         connect(client, self._settings)
 
     def _later(self, client: Client, call: Callable[[], None]) -> None:
+        if client is not self._client:  # given up while it was connecting; it would take the name from its successor
+            client.on_disconnect = None
+            client.disconnect()
+            return
         self._heard.append((client, call))
         with contextlib.suppress(BlockingIOError):
             self._writable.send(b"!")
@@ -139,6 +144,12 @@ class Broker:
             client.publish(*discovery(self._site), retain=True)
         client.publish(f"{self._root}/availability", "online", qos=1, retain=True)
         log.info("%s: connected", self._settings.url)
+
+    def _hung_up(self) -> None:
+        """Some old brokers answer MQTT 5 by closing the connection."""
+        self._snubs = 0 if self._connected else self._snubs + 1
+        self._modern ^= self._snubs > 0 and self._snubs % 3 == 0
+        self._lost("connection lost" if self._connected else "it closes the connection before it answers")
 
     def _received(self, client: Client, message: MQTTMessage) -> None:
         if message.topic == STATUS_TOPIC:

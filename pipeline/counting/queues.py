@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from statistics import median
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from depthwatch.pipeline.counting.zones import Occupancy, Visit
 RECENT, RATE_S, RATE_DEPARTURES = 5, 300.0, 20
 STALE_WAIT_S = 600.0
 KEPT_ARRIVALS = 2000
-SAMPLE_S, RECALL_S, CLEAREST = 0.5, 180.0, 0.93
+SAMPLE_S, RECALL_S, CLEAREST = 0.5, 300.0, 0.93
 MAX_HIDDEN_SHARE, MAX_GHOST_SHARE, SMALL = 0.15, 0.05, 10
+GATE_M = 0.6  # from where others have passed
 PASSING_SHARE = 0.2  # of the wait: whoever leaves sooner did not queue
 BACK_BELOW = 0.85  # of a limit
 
@@ -32,10 +34,16 @@ class Gate:
 
     def __init__(self) -> None:
         self._passed: deque[bool] = deque(maxlen=40)
+        self._places: deque[tuple[float, ...]] = deque(maxlen=20)
 
     def believed(self, visits: list[Visit]) -> list[Visit]:
         self._passed.extend(visit.passed for visit in visits)
-        return [visit for visit in visits if visit.passed or sum(self._passed) < len(self._passed) / 5]
+        self._places.extend(visit.track[1:3] for visit in visits if visit.passed)
+        unseen = sum(self._passed) < len(self._passed) / 5
+        return [visit for visit in visits if visit.passed or unseen or self._is_usual(visit.track[1:3])]
+
+    def _is_usual(self, place: tuple[float, ...]) -> bool:
+        return sum(math.dist(place, other) < GATE_M for other in self._places) >= 3
 
 
 class Queue:

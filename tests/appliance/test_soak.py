@@ -6,6 +6,7 @@ import random
 import re
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -36,19 +37,16 @@ class Box:
             site += f"[lines.door{hall}]\npoints = [[6, {30 * hall + 6}], [6, {30 * hall + 2.5}]]\n"
         daemon.site.write_text(site)
         daemon.log = self.disk / "log"
-        (folder / "clock").write_text("+0")
+        (folder / "clock").write_bytes(bytes(8))
+        source = Path(__file__).with_name("stepped_clock.c")
+        subprocess.run(["gcc", "-shared", "-fPIC", "-o", folder / "clock.so", source], check=True)
 
     def start(self):
-        clock = {"FAKETIME_TIMESTAMP_FILE": str(self.folder / "clock"), "FAKETIME_CACHE_DURATION": "1"}
-        clock |= {"LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")))}
-        more = {
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "NO_FAKE_STAT": "1",
-            "NUMBA_CACHE_DIR": str(self.folder / "kernels"),
-        }
+        files = {"CLOCK_OFFSET": "clock", "LD_PRELOAD": "clock.so", "NUMBA_CACHE_DIR": "kernels"}
+        more = {key: str(self.folder / name) for key, name in files.items()}
         with self.daemon.errors.open("a") as errors:
             self.daemon.process = subprocess.Popen(
-                [DEPTHWATCH, "run", self.daemon.site], stderr=errors, env=os.environ | clock | more
+                [DEPTHWATCH, "run", self.daemon.site], stderr=errors, env=os.environ | more
             )
 
     def recover(self):
@@ -81,8 +79,9 @@ class Box:
         time.sleep(20)
         (self.disk / "filler").unlink()
 
-    def step_clock(self, offset):
-        (self.folder / "clock").write_text(offset)
+    def step_clock(self, days):
+        with (self.folder / "clock").open("r+b") as file:
+            file.write((days * 86_400).to_bytes(8, sys.byteorder, signed=True))
         time.sleep(5)
 
     def cut_kernels(self):
@@ -126,7 +125,7 @@ def test_nothing_grows_and_nothing_is_lost(tmp_path, daemon, mosquitto):
             box.recover()
         faults = [box.lose_broker, box.fill_disk]
         faults += [lambda how=how, name=name: box.signal_child(how, name) for how in (9, 19) for name in (None, "")]
-        faults += [lambda offset=offset: box.step_clock(offset) for offset in ("+365d", "-365d", "+0")]
+        faults += [lambda days=days: box.step_clock(days) for days in (365, -365, 0)]
         samples = []
         while time.monotonic() < end:
             faults[len(samples) % len(faults)]()
@@ -134,7 +133,7 @@ def test_nothing_grows_and_nothing_is_lost(tmp_path, daemon, mosquitto):
             time.sleep(8)
             samples.append(box.usage())
             print(*np.round(samples[-1], 1), flush=True)
-        box.step_clock("+0")
+        box.step_clock(0)
         daemon.process.terminate()
         assert daemon.process.wait(10) == 0
         logged = json_lines(daemon.log.read_text())
@@ -145,6 +144,7 @@ def test_nothing_grows_and_nothing_is_lost(tmp_path, daemon, mosquitto):
     assert sorted(json.loads(text)["id"] for text in {text for _, text in messages}) == sorted(
         it["id"] for it in logged
     )
+    assert len({event["time"][:4] for event in logged}) >= 3  # the steps reached the daemon
     (loss,) = (index for index, event in enumerate(logged) if event["type"] == "loss")
     totals = [
         it["total_in"] + it["total_out"] for it in logged[loss:] if it.get("line") == "door0" and "total_in" in it
