@@ -104,12 +104,13 @@ class Broker:
             return
         client.will_set(f"{self._root}/availability", "offline", qos=1, retain=True)
         client.max_inflight_messages = 2 * WINDOW + 10
-        client.on_connect = lambda _c, _d, _f, reason, _p: self._later(client, partial(self._greeted, client, reason))
-        client.on_connect_fail = lambda *_: self._later(
-            client, partial(self._complain, f"cannot connect ({sys.exception()})")
+        # The callbacks do not hold the client, so its sockets close as soon as it is given up.
+        client.on_connect = lambda it, _d, _f, reason, _p: self._later(it, partial(self._greeted, it, reason))
+        client.on_connect_fail = lambda it, _d: self._later(
+            it, partial(self._complain, f"cannot connect ({sys.exception()})")
         )
-        client.on_disconnect = lambda *_: self._later(client, self._hung_up)
-        client.on_publish = lambda _c, _d, number, reason, _p: self._later(client, partial(self._taken, number, reason))
+        client.on_disconnect = lambda it, *_: self._later(it, self._hung_up)
+        client.on_publish = lambda it, _d, number, reason, _p: self._later(it, partial(self._taken, number, reason))
         client.on_message = self._on_message
         connect(client, self._settings)
 

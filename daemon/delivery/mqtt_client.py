@@ -16,9 +16,9 @@ KEEPALIVE_S = 20
 
 
 def make_client(settings: MqttSection, name: str = "", modern: bool = False) -> Client:
-    """It opens no connection."""
+    """It opens no connection. One with a `name` never reconnects, or it could take the name from its successor."""
     protocol = MQTTProtocolVersion.MQTTv5 if modern else MQTTProtocolVersion.MQTTv311
-    client = Client(CallbackAPIVersion.VERSION2, name, protocol=protocol)
+    client = Client(CallbackAPIVersion.VERSION2, name, protocol=protocol, reconnect_on_failure=not name)
     if urlsplit(settings.url).scheme == "mqtts":
         client.tls_set_context(_tls(settings))
     if settings.username:

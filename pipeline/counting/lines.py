@@ -10,7 +10,7 @@ from depthwatch.pipeline.counting.layout import Line
 from depthwatch.pipeline.counting.shapes import Shapes
 from depthwatch.pipeline.counting.tracker import Track
 
-OVERSHOOT_M, LATE_M, WALKING_SPEED = 0.06, 0.15, 0.4
+LATE_M, WALKING_SPEED = 0.15, 0.4
 
 
 class Crossing(NamedTuple):
@@ -31,21 +31,20 @@ class Lines:
         seen = [track for track in tracks if not track.unseen]
         for index, line, net in self._shapes.crossed([(*self._seen_at[it.id], it.x, it.y) for it in seen]):
             self._pending[seen[index].id, line] += net
-        before, self._seen_at = self._seen_at, self._seen_at | {track.id: (track.x, track.y) for track in seen}
+        self._seen_at |= {track.id: (track.x, track.y) for track in seen}
         by_id = {track.id: track for track in seen} if self._pending else {}
         for (number, line), net in list(self._pending.items()):
             (name, drawn), track = self._lines[line], by_id.get(number)
-            past = self._shapes.distance(line, track.x, track.y) if net and track else -1.0
-            # A track overshoots a little when someone stops, so a bare margin must be seen twice.
-            if (
-                track
-                and past >= drawn.margin
-                and (past >= drawn.margin + OVERSHOOT_M or self._shapes.distance(line, *before[number]) >= drawn.margin)
-            ):
+            if net and track and self._is_past(line, track, drawn.margin):
                 yield Crossing(name, "in" if net > 0 else "out", track)
             elif net and number in self._seen_at:
                 continue
             del self._pending[number, line]
+
+    def _is_past(self, line: int, track: Track, margin: float) -> bool:
+        """A sighting is noisy, and a track overshoots when someone stops, so both must agree."""
+        places = (track.x, track.y), (track.seen_x, track.seen_y)
+        return all(self._shapes.distance(line, *place) >= margin for place in places)
 
 
 def _start(track: Track) -> tuple[float, float]:

@@ -15,13 +15,14 @@ from depthwatch.pipeline.sight import CLEAR, OUTSIDE, sight_of
 from depthwatch.pipeline.view import View
 
 # A track's columns. The three spreads are a Kalman filter's, and serve x and y alike.
-ID, X, Y, VX, VY, HEIGHT, STATURE, UNSEEN, FROM_X, FROM_Y, OUT_OF_VIEW = range(11)
-PLACE_SPREAD, CROSS_SPREAD, SPEED_SPREAD, HITS, AGE, ABSENCE, COLUMNS = range(11, 18)
+ID, X, Y, VX, VY, HEIGHT, STATURE, UNSEEN, FROM_X, FROM_Y, OUT_OF_VIEW, SEEN_X, SEEN_Y = range(13)
+PLACE_SPREAD, CROSS_SPREAD, SPEED_SPREAD, HITS, AGE, ABSENCE, COLUMNS = range(13, 20)
 
 PLACE_NOISE_M, HEIGHT_NOISE_M, FIRST_SPEED, MAX_SPEED = 0.07, 0.05, 1.0, 4.0
 AGILITY, STANDING_AGILITY = 0.8, 0.15  # the variance that a second adds to a speed
 COAST_S = 1.0  # over which someone who is hidden is expected to slow down
 MAX_HIDDEN_SPREAD_M, MAX_REACH_M = 0.6, 3.0
+STRAY_SPEED = 0.7  # at which someone who is not seen may leave their expected path
 NEWCOMER_COST = 5.0
 MIN_HITS, MIN_AGE_S = 2, 0.25
 # A track ends after this long in a place that is seen empty, that no camera covers, or that is hidden.
@@ -30,7 +31,10 @@ SAME_PLACE_M = 0.3
 
 
 class Track(NamedTuple):
-    """`height` is now, and `stature` is standing. `unseen` is seconds. It was first seen at `from_x`, `from_y`."""
+    """`height` is now, and `stature` is standing. `unseen` is seconds.
+
+    Its first sighting was at `from_x`, `from_y`, and its last at `seen_x`, `seen_y`.
+    """
 
     id: int
     x: float
@@ -43,6 +47,8 @@ class Track(NamedTuple):
     from_x: float
     from_y: float
     out_of_view: float
+    seen_x: float
+    seen_y: float
 
     @property
     def speed(self) -> float:
@@ -128,7 +134,9 @@ def _options(rows: Array, found: Array) -> tuple[Array, Array, Array]:
     for i in range(len(rows)):
         row = rows[i]
         spread, missed = row[PLACE_SPREAD] + PLACE_NOISE_M**2, row[ABSENCE] > 0
-        reach = min(4 * math.sqrt(spread) + 0.2, MAX_REACH_M)
+        reach = min(
+            4 * math.sqrt(spread) + 0.2, 0.5 + STRAY_SPEED * row[UNSEEN] if missed else MAX_REACH_M, MAX_REACH_M
+        )
         for k in order[np.searchsorted(xs, row[X] - reach) : np.searchsorted(xs, row[X] + reach)]:
             # Both misfits have long tails: people turn on the spot, and they stoop.
             gap = ((found[k, 0] - row[X]) ** 2 + (found[k, 1] - row[Y]) ** 2) / spread
@@ -160,7 +168,7 @@ def _correct(row: Array, sighting: Array, step: float) -> None:
     row[VX], row[VY] = row[VX] * slowing, row[VY] * slowing
     row[SPEED_SPREAD] -= speed_gain * row[CROSS_SPREAD]
     row[PLACE_SPREAD], row[CROSS_SPREAD] = row[PLACE_SPREAD] * (1 - place_gain), row[CROSS_SPREAD] * (1 - place_gain)
-    row[HITS] += 1
+    row[HITS], row[SEEN_X], row[SEEN_Y] = row[HITS] + 1, sighting[0], sighting[1]
     row[HEIGHT] += (sighting[2] - row[HEIGHT]) * max(1 - math.exp(-row[UNSEEN] / 0.15), 1 / row[HITS])
     if sighting[2] > row[STATURE] - 0.15:  # lower than that, they stoop or sit
         row[STATURE] += (sighting[2] - row[STATURE]) * max(min(step, 0.25), 1 / row[HITS])

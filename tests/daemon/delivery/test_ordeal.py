@@ -88,6 +88,17 @@ def test_no_logged_event_is_lost_and_none_is_counted_twice(daemon, mosquitto, ha
     print(f"{kills} kills: {len(logged)} events, {len(messages) - len(logged)} delivered again")
 
 
+def test_a_restarted_broker_gets_one_connection(daemon, mosquitto, hall):
+    mosquitto.start()
+    daemon.start([hall / "west"], loop=True, mqtt=f'url = "{mosquitto.url}"')
+    for count in range(1, 5):
+        eventually(lambda count=count: daemon.errors.read_text().count(": connected") >= count)
+        time.sleep(1.5)
+        assert daemon.errors.read_text().count(": connected") == count
+        mosquitto.stop()
+        mosquitto.start()
+
+
 @pytest.mark.parametrize("count", [5000, pytest.param(999_000, marks=pytest.mark.slow)])
 def test_a_fall_passes_the_backlog(daemon, mosquitto, hall, tmp_path, count):
     (tmp_path / "state").mkdir()
