@@ -24,6 +24,7 @@ class Analysis:
         self._lead_up = LeadUp()
         self._feeds: dict[str, Feed] = {}
         self._cameras_for: dict[Job, list[str]] = {job: [] for job in detectors}
+        self._usable, self._located = list[str](), True
         self.jobs: dict[str, list[Job]] = {}
         self.searched: dict[Job, dict[str, View]] = {}  # the views in which each job last looked
 
@@ -55,6 +56,7 @@ class Analysis:
             else:
                 self._feeds[name].take(frame, self._detectors.get("people"))
         findings: dict[Job, Finding] = {}
+        self._usable, self._located = self._in_one_frame(t)
         for job in self._detectors:
             findings[job] = self._find(job, t, findings["people"].detections if "people" in findings else [])
         return findings
@@ -67,16 +69,16 @@ class Analysis:
         """What keeps a camera from doing all of its work."""
         if name not in self._feeds:
             return "no frames"
-        return self._feeds[name].problem(t) or (None if name in self._in_one_frame(t)[0] else "not located")
+        return self._feeds[name].problem(t) or (None if name in self._usable else "not located")
 
     def valid_share(self, name: str) -> float:
         """Of the pixels of its last frame."""
         return self._feeds[name].valid_share
 
-    def chart(self, t: float) -> int | None:
+    def chart(self) -> int | None:
         """A number that changes whenever a robot's poses break off. None in its own frame, and 0 with no robot."""
         robots = [feed for feed in self._feeds.values() if feed.camera.mount == "moving"]
-        if not self._in_one_frame(t)[1]:
+        if not self._located:
             return None
         return sum(feed.breaks for feed in robots) + bool(robots)
 
@@ -104,8 +106,8 @@ class Analysis:
                 detector.method.join([[view], [view]], [[person], [person]])
 
     def _find(self, job: Job, t: float, upright: list[Detection]) -> Finding:
-        detector, views, (usable, located) = self._detectors[job], {}, self._in_one_frame(t)
-        for name in filter(usable.__contains__, self._cameras_for[job]):
+        detector, views = self._detectors[job], {}
+        for name in filter(self._usable.__contains__, self._cameras_for[job]):
             feed = self._feeds[name]
             # A knocked camera would count in the wrong place, but a fall is worth knowing of even there.
             barred = feed.misplaced if job == "people" else feed.doubts_floor and "people" in self._detectors
@@ -124,7 +126,7 @@ class Analysis:
             cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))
             detections.append(person._replace(cameras=cameras))
         unknown = (name for name in self._cameras_for[job] if name not in views or self._feeds[name].doubts_floor)
-        return Finding(detections, tuple(unknown), located)
+        return Finding(detections, tuple(unknown), self._located)
 
     def _in_one_frame(self, t: float) -> tuple[list[str], bool]:
         """The cameras that may be merged, and whether their frame stands still."""

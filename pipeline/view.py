@@ -76,10 +76,11 @@ def _sample(raw: Array, down: int, across: int, scales: Array, nearest: float, d
         source, row = raw[v * down], depth[v]
         for u in range(len(row)):
             row[u] = source[np.uint32(u * across)]
+        for u in range(len(row) if a or b or c else 0):
+            within = min(row[u] * unit, np.float32(MAX_RANGE_M))
+            row[u] += row[u] * (a + within * (b + within * c))
         for u in range(len(row)):
             z = row[u] * unit
-            within = min(z, np.float32(MAX_RANGE_M))
-            z += z * (a + within * (b + within * c))
             row[u] = z if z >= np.float32(MIN_RANGE_M) else np.float32(0)
             in_range += (z >= near) & (z <= np.float32(MAX_RANGE_M))
     return in_range

@@ -53,7 +53,7 @@ class Watch:
     def follow(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
         """Just the findings, and `tracks`."""
         findings = {job: self._outside_ignored(finding) for job, finding in self.analysis.update(t, frames).items()}
-        if (chart := self.analysis.chart(t)) != self._chart:
+        if (chart := self.analysis.chart()) != self._chart:
             self._chart = chart
             self._tracker.forget()
         if "people" in findings:

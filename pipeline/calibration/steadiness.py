@@ -17,6 +17,7 @@ LASTS, RENEW_EVERY = 3, 5  # checks
 MIN_TURN_DEGREES = 2.0
 MAX_PITCH_ERROR, PITCH_SEARCH = 5.0, 15.0
 MIN_POINTS, PERSON_M = 100, 0.7
+NUDGES = [turn(*sign * step * axis) for step in (8, 4, 2, 1) for axis in np.eye(3) for sign in (1, -1)]
 
 
 class Steadiness:
@@ -54,9 +55,8 @@ class Steadiness:
         self._scene, self._upright = scene[~person], scene[~person & (z > 0.2)]
 
     def _is_turned(self, view: View) -> bool:
-        angles = np.zeros(3)
         agreeing, behind = _compare(self._scene, np.eye(3, 4), view)
-        if len(self._scene) < MIN_POINTS or (behind < 0.03 and agreeing > 0.8):
+        if len(self._scene) < MIN_POINTS or (behind < 0.04 and agreeing > 0.4):
             return False
         # After a wide turn about the vertical, only the floor is as it was.
         still_there, gone = _compare(self._upright, np.eye(3, 4), view)
@@ -64,12 +64,13 @@ class Steadiness:
             return True
         if agreeing < 0.1 and behind > 0.2:
             return True
-        best = agreeing
-        for step in (8.0, 4.0, 2.0, 1.0):
-            for trial in angles + np.vstack([np.eye(3), -np.eye(3)]) * step:
-                if (share := _compare(self._scene, np.c_[turn(*trial), np.zeros(3)], view)[0]) > best:
-                    best, angles = share, trial
-        return bool(np.linalg.norm(angles) >= MIN_TURN_DEGREES and best > max(agreeing + 0.1, 0.55))
+        best, pose = agreeing, np.eye(3, 4)
+        for nudge in NUDGES:
+            trial = nudge @ pose
+            if (share := _compare(self._scene, trial, view)[0]) > best:
+                best, pose = share, trial
+        turned = (np.trace(pose) - 1) / 2 <= math.cos(math.radians(MIN_TURN_DEGREES)) + 1e-9
+        return bool(turned and best > max(agreeing + 0.1, 0.55))
 
 
 @kernel
