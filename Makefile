@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd
 
-.PHONY: system-packages demo test lint test-slow test-systemd soak test-install test-nets compare-pcl models
+.PHONY: system-packages demo test lint test-slow test-systemd soak image test-image test-install test-nets compare-pcl models
 
 demo: .venv/plain.installed
 	$(BIN)/depthwatch demo
@@ -29,6 +29,13 @@ test-systemd: .venv/dev.installed
 
 soak: .venv/dev.installed
 	unshare --mount $(BIN)/pytest -m root -s tests/appliance/test_soak.py
+
+# As root. docs/image.md lists the Debian packages that these need.
+image:
+	firmware_config/image/build.sh build/image
+
+test-image: .venv/dev.installed
+	$(BIN)/pytest -m root -s tests/appliance/test_image.py
 
 test-install: .venv/dev.installed
 	$(BIN)/pytest -m install

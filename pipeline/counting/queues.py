@@ -13,7 +13,7 @@ from depthwatch.pipeline.counting.zones import Occupancy, Visit
 RECENT, RATE_S, RATE_DEPARTURES = 5, 300.0, 20
 STALE_WAIT_S = 600.0
 KEPT_ARRIVALS = 2000
-SAMPLE_S, RECALL_S, CLEAREST = 0.5, 300.0, 0.93
+SAMPLE_S, RECALL_S, CLEAREST = 0.5, 300.0, 0.9
 MAX_HIDDEN_SHARE, MAX_GHOST_SHARE, SMALL = 0.15, 0.05, 10
 GATE_M = 0.6  # from where others have passed
 PASSING_SHARE = 0.2  # of the wait: whoever leaves sooner did not queue

@@ -25,6 +25,15 @@ def site_file(folder, text):
         (SITE + "[log]", "log.path: is missing"),
         (SITE.replace("gate", "a/#"), "name: expected 1 to 64 visible characters, with no / + #"),
         (SITE.replace("west", "c:\\new"), "write / in place of a backslash"),
+        (SITE + "pitch = 20", "yaw, pitch and roll need a position"),
+        (SITE + "position = [0, 0, 2400]", "a height of 0.05 to 20 metres"),
+        (SITE.replace("west", "realsense:"), "expected a serial or USB port"),
+        (SITE + "[lines.a]\npoints = [[1, 1], [1, 1]]", "lines.a: points: expected two that differ"),
+        (SITE + "[lines.a]\npoints = [[1, 1], [nan, 1]]", "lines.a.points.1.0"),
+        (SITE + "[zones.a]\npoints = [[0, 0], [1, 1], [1, 0], [0, 1]]", "its edges cross"),
+        (SITE + "[zones.a]\npoints = [[0, 0], [1, 1], [1, 0]]\nmax_length = 3", 'need kind = "queue"'),
+        (SITE + "[zones.a]\npoints = [[0, 0], [1, 1], [1, 0]]\nknd = 3", "did you mean kind?"),
+        ("summary_s = 700\n" + SITE, "divide a day"),
         ('name = "gate"', "cameras: is missing"),
         ("name = gate", "not valid TOML"),
     ],
@@ -48,6 +57,12 @@ def test_a_file_saved_on_windows_with_paths_beside_it(tmp_path):
         tmp_path / "west",
         tmp_path / "state",
     )
+
+
+def test_a_secret_may_be_a_systemd_credential(tmp_path, monkeypatch):
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", "/run/credentials/unit")
+    text = SITE + '[mqtt]\nurl = "mqtt://localhost"\nusername = "box"\npassword_file = "credential:mqtt"'
+    assert read_site(site_file(tmp_path, text)).mqtt.password_file == Path("/run/credentials/unit/mqtt")
 
 
 def test_the_example_is_valid():

@@ -77,13 +77,15 @@ def queue_trial(detectors: Mapping[Job, Detector], library: Library, seed: int) 
 
 
 def score_queue(zone: list[list[float]], truth: Sequence[tuple[float, list[Any]]], news: Timed) -> Table:
-    polygon, entered, inside, waits = Shapes([zone], True), dict[int, float](), set[int](), list[float]()
+    polygon, waits = Shapes([zone], True), list[float]()
+    insides = [{people[i][0] for i, _, _ in polygon.around([it[1:] for it in people], 0)} for _, people in truth]
+    # Someone who sways over the edge waits from their first step in to their last step out.
+    stays = [(t, number) for (t, _), inside in zip(truth, insides, strict=True) for number in inside]
+    entered, leaves = {number: t for t, number in stays[::-1]}, {number: t for t, number in stays}
     told = [(t, each.fields) for t, each in news if each.type == "queue"][::-1]
     figures, length_errors, wait_errors, forecasts = {}, [], [], []
-    for t, people in truth:
-        now = {people[index][0] for index, _, _ in polygon.around([person[1:] for person in people], 0)}
-        waits += [t - entered[number] for number in inside - now if entered.get(number)]
-        entered, inside = dict.fromkeys(now, t) | entered, now
+    for (t, _), now in zip(truth, insides, strict=True):
+        waits += [t - entered[number] for number in now if leaves[number] == t < truth[-1][0] and entered[number]]
         while told and told[-1][0] <= t:
             figures = told.pop()[1]
         if t >= SETTLE_S:
@@ -98,7 +100,7 @@ def score_queue(zone: list[list[float]], truth: Sequence[tuple[float, list[Any]]
         "measured wait within 5%": np.array(wait_errors) <= 0.05,
         "predicted wait within 10%": np.array(forecasts) <= 0.1,
     }
-    note = f"Simulated frames from seven cameras. About {len(inside)} people wait {np.median(waits):.0f} s."
+    note = f"Simulated frames from seven cameras. About {len(insides[-1])} people wait {np.median(waits):.0f} s."
     return Table("A queue", note, ["% of the time"], {name: [100 * float(it.mean())] for name, it in rows.items()})
 
 

@@ -65,6 +65,13 @@ def test_real_files_give_the_published_values(real, tmp_path, name):
     assert {key: found[key] for key in facts.keys() - unseen} == {key: facts[key] for key in facts.keys() - unseen}
 
 
+@pytest.mark.parametrize("name", ["kinect.oni", "d435.bag"])
+def test_a_real_file_that_is_cut_short(real, tmp_path, name):
+    (tmp_path / name).write_bytes((real.parent / "formats" / name).read_bytes()[:900_000])
+    with pytest.raises(InputError, match="damaged"):
+        list(opened(tmp_path / name).frames())
+
+
 def test_every_format_gives_the_folders_detections(files, hall, tmp_path):
     unposed = shutil.copytree(hall / "west", tmp_path / "west", ignore=shutil.ignore_patterns("poses.txt"))
     with_poses, without = depthwatch("detect", hall / "west"), depthwatch("detect", unposed)

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Runs inside the new root: installs depthwatch, compiles its kernels, and removes the compiler.
+set -eu
+cd /tmp/source
+groupadd --system --gid 900 depthwatch
+useradd --system --uid 900 --gid 900 --home-dir /var/lib/depthwatch --shell /usr/sbin/nologin depthwatch
+PIP_CERT=/tmp/trusted.pem PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=$PWD/firmware_config/image/constraints.txt firmware_config/install.sh
+/opt/depthwatch/bin/python -c 'import pyrealsense2'
+find /opt/depthwatch -name '*.debug' -delete
+apt-get purge -qq --auto-remove gcc libc6-dev python3-dev libsystemd-dev pkg-config
+
+# numba's cache notes each source file's time, of which squashfs keeps whole seconds.
+package=$(echo /opt/depthwatch/lib/python3*/site-packages/depthwatch)
+find "$package" -name '*.py' -exec touch -d "@$(date +%s)" {} +
+/opt/depthwatch/bin/python -m compileall -q "$package"
+. firmware_config/image/root/usr/lib/depthwatch/processor
+NUMBA_CPU_NAME=$NUMBA_CPU_NAME NUMBA_CPU_FEATURES= NUMBA_CACHE_DIR=/usr/lib/depthwatch/kernels /opt/depthwatch/bin/python -c '
+from depthwatch.daemon.api import open_analysis
+from depthwatch.pipeline.watch import warm_up
+open_analysis({})
+warm_up()'
+chmod -R a+rX /usr/lib/depthwatch/kernels
+install -D -m 644 firmware_config/journald.conf /etc/systemd/journald.conf.d/depthwatch.conf
