@@ -26,7 +26,8 @@ from depthwatch.pipeline.errors import InputError
 
 WINDOW, MAX_HEARD = 100, 1000
 # A broker that takes this long over a message is gone, and a client that takes this long to connect is replaced.
-ANSWER_S, CONNECT_S, RETRY_S = 10.0, 60.0, 1.0
+ANSWER_S, CONNECT_S = 10.0, 30.0
+RETRY_S = 0.7, 8.0  # the first wait and the longest
 REFUSED_RETRY_S = 60.0
 
 log = subject("broker")
@@ -50,6 +51,7 @@ class Broker:
         self._connected, self._modern, self._snubs, self._due = False, True, 0, 0.0
         self._sent, self._in_flight, self._refused = dict[str, int](), dict[int, Row](), dict[str, float]()
         self._acknowledged: set[int] = set()
+        self._wait = RETRY_S[0]
         self.commands: deque[Command] = deque(maxlen=20)
         self.delivered = 0
 
@@ -107,7 +109,7 @@ class Broker:
         # The callbacks do not hold the client, so its sockets close as soon as it is given up.
         client.on_connect = lambda it, _d, _f, reason, _p: self._later(it, partial(self._greeted, it, reason))
         client.on_connect_fail = lambda it, _d: self._later(
-            it, partial(self._complain, f"cannot connect ({sys.exception()})")
+            it, partial(self._lost, f"cannot connect ({sys.exception()})")
         )
         client.on_disconnect = lambda it, *_: self._later(it, self._hung_up)
         client.on_publish = lambda it, _d, number, reason, _p: self._later(it, partial(self._taken, number, reason))
@@ -130,7 +132,7 @@ class Broker:
     def _greeted(self, client: Client, reason: Any) -> None:
         if reason.is_failure:
             self._modern &= reason != "Unsupported protocol version"
-            self._lost(f"refused ({reason})", wait=5 * RETRY_S if self._modern else RETRY_S)
+            self._lost(f"refused ({reason})")
             return
         self._connected, self._trouble, self._sent = True, None, dict(self._outbox.cursors[self.name])
         self._refused.clear()
@@ -193,8 +195,9 @@ class Broker:
             self._acknowledged.remove(first)
             cursor[row.type], self.delivered = row.number, self.delivered + 1
 
-    def _lost(self, trouble: str | None, wait: float = RETRY_S) -> None:
-        client, self._client, self._connected, self._due = self._client, None, False, time.monotonic() + wait
+    def _lost(self, trouble: str | None) -> None:
+        self._wait = RETRY_S[0] if self._connected else min(1.5 * self._wait, RETRY_S[1])
+        client, self._client, self._connected, self._due = self._client, None, False, time.monotonic() + self._wait
         self._in_flight, self._acknowledged = {}, set()
         self._complain(trouble or "it does not answer")
         if client:

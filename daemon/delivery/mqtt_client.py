@@ -29,7 +29,7 @@ def make_client(settings: MqttSection, name: str = "", modern: bool = False) -> 
 
 
 def connect(client: Client, settings: MqttSection) -> None:
-    """In a thread of its own, which keeps trying."""
+    """In a thread of its own."""
     url = urlsplit(settings.url)
     client.connect_async(url.hostname or "", url.port or PORTS[url.scheme], KEEPALIVE_S)
     client.loop_start()

@@ -33,7 +33,13 @@ def test_detect_uses_no_later_frame(hall, tmp_path):
 def test_a_covered_camera_is_null(hall, tmp_path):
     folder = shutil.copytree(hall / "west", tmp_path / "west")
     Image.new("I;16", (320, 240)).save(folder / "depth/000003.png")
-    assert json_lines(depthwatch("detect", folder))[3] == {"frame": 3, "t": 0.3, "people": None, "fallen": None}
+    assert json_lines(depthwatch("detect", folder))[3] == {
+        "frame": 3,
+        "t": 0.3,
+        "people": None,
+        "fallen": None,
+        "tracks": None,
+    }
 
 
 def test_without_poses_the_floor_is_found(hall, tmp_path):
@@ -41,7 +47,7 @@ def test_without_poses_the_floor_is_found(hall, tmp_path):
     (folder / "poses.txt").unlink()
     given, found = (json_lines(depthwatch("detect", source))[5]["people"] for source in (hall / "west", folder))
     assert np.median([p["height"] for p in found]) == pytest.approx(np.median([p["height"] for p in given]), abs=0.08)
-    assert "no poses.txt" in refusal("detect", folder, hall / "east")
+    assert "depthwatch calibrate" in refusal("detect", folder, hall / "east")
 
 
 @pytest.mark.parametrize(("name", "frames"), [("still.png", 1), ("still.jpg", 1), ("film.gif", 20)])

@@ -57,9 +57,9 @@ def test_simulated_trials(tmp_path):
 @pytest.fixture
 def fall(tmp_path):
     """Two frames of someone standing, and three of them lying."""
-    writer = RecordingWriter(tmp_path / "fall", CAMERA)
-    for t in range(5):
-        writer.write(shoot(standing(3, 0) if t < 2 else lying(3, 0), t))
+    with RecordingWriter(tmp_path / "fall", CAMERA) as writer:
+        for t in range(5):
+            writer.write(shoot(standing(3, 0) if t < 2 else lying(3, 0), t))
     return tmp_path / "fall"
 
 

@@ -66,7 +66,7 @@ def test_a_camera_comes_back_from_every_failure_while_another_carries_on(bench, 
     bench.set("stranger", "streaming")
     daemon.start([], more=bench.section("steady", 0) + bench.section("shaky", 20))
     eventually(lambda: daemon.state("steady") == "seeing" and "shaky: not attached" in daemon.errors.read_text())
-    assert daemon.state("shaky") == "blind"
+    assert eventually(lambda: daemon.state("shaky")) == "blind"
     failures = {
         "unplugged": lambda: bench.unplug("shaky"),
         "stalled": lambda: bench.set("shaky", "stalled"),
