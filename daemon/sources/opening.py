@@ -16,8 +16,8 @@ from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Frame
 
-READERS = {"openni2": "openni:OniFile", "realsense": "realsense:RealSenseFile", "ros": "ros_bag:RosBag"}
-CAMERAS = {"openni2": "openni:OpenNiCamera", "realsense": "realsense:RealSenseCamera", "feed": "feed:FedCamera"}
+READERS = {"openni2": "oni_file:OniFile", "realsense": "realsense:RealSenseFile", "ros": "ros_bag:RosBag"}
+CAMERAS = {"openni2": "openni_camera:OpenNiCamera", "realsense": "realsense:RealSenseCamera", "feed": "feed:FedCamera"}
 
 
 class Placed:

@@ -7,7 +7,7 @@ from pathlib import Path
 from depthwatch.daemon.children import Channel, serve
 from depthwatch.daemon.sources.opening import driver_part
 
-LISTS = {"openni2": "openni:attached", "realsense": "realsense:attached"}
+LISTS = {"openni2": "openni_camera:attached", "realsense": "realsense:attached"}
 
 
 def main(parent: Channel) -> None:

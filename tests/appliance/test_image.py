@@ -43,6 +43,7 @@ class Box:
         files = folder / "site.toml", folder / "authorized_keys", recording
         subprocess.run(["mcopy", "-o", "-s", "-i", f"{self.disk}@@1M", *files, "::"], check=True)
         options = f"-F none -i {folder}/key -p {self.port} -o BatchMode=yes -o ConnectTimeout=2 -o LogLevel=error"
+        options += " -o ServerAliveInterval=10"  # a reboot leaves a connection hanging
         self.ssh = [
             "ssh",
             *options.split(),
