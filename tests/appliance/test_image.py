@@ -151,35 +151,42 @@ def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
     print(f"{len(delivered)} events were delivered, and {len(totals)} crossings counted")
 
 
-def test_a_good_update_stays_and_a_bad_or_foreign_one_does_not(box):
+def test_a_good_update_stays(box):
     assert box.install(BUILT / "depthwatch.raucb").returncode == 0
     box.run("systemctl reboot")
-    box.wait_until("grep -q rauc.slot=B /proc/cmdline && /usr/lib/depthwatch/is-proven")
+    box.wait_until("grep -q rauc.slot=B /proc/cmdline && /usr/lib/depthwatch/is-proven", 400)
 
-    broken = shutil.copytree(BUILT / "bundle", box.folder / "broken", ignore=shutil.ignore_patterns("root.img"))
-    squash = ["mksquashfs", BUILT / "root", broken / "root.img", "-quiet", "-no-progress", "-noD", "-wildcards"]
-    subprocess.run(
-        [*squash, "-e", "var/*", "opt/depthwatch/lib/*/*/llvmlite", "usr/lib/modules/*/kernel/drivers/gpu"], check=True
-    )
+
+def bundle_of(root, keys, path, *left_out):
+    content = shutil.copytree(BUILT / "bundle", path.with_suffix(""), ignore=shutil.ignore_patterns("root.img"))
+    squash = [
+        "mksquashfs",
+        root,
+        content / "root.img",
+        "-quiet",
+        "-no-progress",
+        "-comp",
+        "lzo",
+        "-Xalgorithm",
+        "lzo1x_1",
+    ]
+    subprocess.run([*squash, "-wildcards", "-e", "var/*", *left_out], check=True)
+    sign = ["rauc", "--cert", keys / "cert.pem", "--key", keys / "key.pem"]
+    subprocess.run([*sign, "bundle", "--mksquashfs-args=-noD", content, path], check=True)
+    return path
+
+
+def test_a_foreign_update_is_refused_and_a_bad_one_rolls_back(box):
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout key.pem -out cert.pem"
     subprocess.run(request.split(), cwd=box.folder, check=True, capture_output=True)
-    sign = ["rauc", "--cert", BUILT / "keys/cert.pem", "--key", BUILT / "keys/key.pem"]
-    subprocess.run([*sign, "bundle", "--mksquashfs-args=-noD", broken, box.folder / "bad.raucb"], check=True)
-    foreign = [
-        "rauc",
-        "--cert=cert.pem",
-        "--key=key.pem",
-        "--keyring",
-        BUILT / "keys/cert.pem",
-        "resign",
-        "bad.raucb",
-        "foreign.raucb",
-    ]
-    subprocess.run(foreign, cwd=box.folder, check=True)
-    assert "signature" in box.install(box.folder / "foreign.raucb").stderr.lower()
+    refused = box.install(bundle_of(box.folder / "hall", box.folder, box.folder / "foreign.raucb"))
+    assert refused.returncode and "signature" in (refused.stdout + refused.stderr).lower()
 
-    assert box.install(box.folder / "bad.raucb").returncode == 0
+    slot = "grep -o 'rauc.slot=.' /proc/cmdline"
+    good = box.run(slot).stdout.strip()
+    bad = bundle_of(BUILT / "root", BUILT / "keys", box.folder / "bad.raucb", "opt/depthwatch/lib/*/*/llvmlite")
+    assert box.install(bad).returncode == 0
     box.run("systemctl reboot")
-    box.wait_until("grep -q rauc.slot=A /proc/cmdline")
-    box.wait_until(f"grep -q rauc.slot=B /proc/cmdline && {SEES}", 600)
+    box.wait_until(f"! grep -q {good} /proc/cmdline")
+    box.wait_until(f"grep -q {good} /proc/cmdline && {SEES}", 600)
     assert "rolled back" in box.run("journalctl -u depthwatch-trial").stdout
