@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from depthwatch.daemon.checking import check_outputs
 from depthwatch.daemon.commands import ControlSocket
+from depthwatch.daemon.delivery.checking import check_outputs
 from depthwatch.daemon.delivery.outputs import Outputs
 from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.health.manager import Manager

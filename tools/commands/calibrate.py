@@ -41,8 +41,10 @@ def calibrate(
     from depthwatch.tools.calibrating.plan import draw_plan
     from depthwatch.tools.pictures import require_picture_path
 
-    more = {"depth_scale": depth_scale, "mount": mount, "world_frame": world_frame, "library": library}
-    site_file, cameras = site_file_among(sources), source_options(sources, topic, intrinsics, **more)
+    site_file, cameras = (
+        site_file_among(sources),
+        source_options(sources, topic, intrinsics, depth_scale, mount, world_frame, library),
+    )
     if output and (site_file or output.exists() or not output.parent.is_dir()):
         raise InputError(f"{output}: expected a new file in an existing folder; a site file is updated without -o")
     if picture:

@@ -43,8 +43,7 @@ def detect(
     from depthwatch.tools.detection import choose_detectors, open_site, print_findings
     from depthwatch.tools.pictures import Album
 
-    more = {"depth_scale": depth_scale, "mount": mount, "world_frame": world_frame, "library": library}
-    cameras = open_site(source_options(sources, topic, intrinsics, **more))
+    cameras = open_site(source_options(sources, topic, intrinsics, depth_scale, mount, world_frame, library))
     album = Album(picture) if picture else None
     detectors = choose_detectors(model or [], only.value if only else None, parse_overrides(overrides))
     site_file = site_file_among(sources)

@@ -31,8 +31,7 @@ def record(
     """Save a camera, or convert a file, as a recording folder."""
     from depthwatch.tools.recorder import record_source
 
-    more = {"depth_scale": depth_scale, "mount": mount, "world_frame": world_frame, "library": library}
-    (options,) = source_options([source], topic, intrinsics, **more).values()
+    (options,) = source_options([source], topic, intrinsics, depth_scale, mount, world_frame, library).values()
     typer.echo(record_source(options, output, seconds), err=True)
 
 

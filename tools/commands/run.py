@@ -36,10 +36,8 @@ def check(site_file: SiteFile) -> None:
     """Check a site file, and all that it names, without starting."""
     from depthwatch.daemon.checking import check_site
     from depthwatch.daemon.site import read_site
-    from depthwatch.models.loading import load_detector
 
-    site = read_site(site_file)
-    print(f"{site_file} is valid.", *check_site(site, lambda *model: load_detector(*model).method.settings), sep="\n  ")
+    print(f"{site_file} is valid.", *check_site(read_site(site_file)), sep="\n  ")
 
 
 def demo(

@@ -37,13 +37,25 @@ def site_file_among(sources: Sequence[str]) -> Path | None:
 
 
 def source_options(
-    sources: Sequence[str], topics: list[str] | None, intrinsics: Sequence[float] | None, **more: Any
+    sources: Sequence[str],
+    topics: list[str] | None,
+    intrinsics: Sequence[float] | None,
+    depth_scale: float | None,
+    mount: MountName | None,
+    world_frame: str | None,
+    library: Path | None,
 ) -> dict[str, SourceOptions]:
     """By a site file's names, or else by the source as it was typed, with its topic where that tells two apart."""
     from depthwatch.daemon.site import read_site
     from depthwatch.daemon.sources.options import SourceOptions
     from depthwatch.models.validation import explained
 
+    more: dict[str, Any] = {
+        "depth_scale": depth_scale,
+        "mount": mount and mount.value,
+        "world_frame": world_frame,
+        "library": library,
+    }
     if site_file := site_file_among(sources):
         if len(sources) > 1 or topics or intrinsics or any(more.values()):
             raise InputError(f"{site_file}: a site file says what the cameras are; leave out other sources and options")
@@ -52,7 +64,6 @@ def source_options(
         raise InputError(f"{len(sources)} sources; a site has at most {MAX_CAMERAS} cameras")
     if topics and len(topics) not in (1, len(sources)):
         raise InputError(f"--topic: expected it once, or once for each of the {len(sources)} sources")
-    more = {key: value.value if isinstance(value, StrEnum) else value for key, value in more.items()}
     cameras = {}
     for index, source in enumerate(sources):
         topic = topics[index % len(topics)] if topics else None
