@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ARCH := amd64
+IMAGE ?= build/image$(if $(filter-out amd64,$(ARCH)),-$(ARCH))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd
 
@@ -32,10 +34,10 @@ soak: .venv/dev.installed
 
 # As root. docs/image.md lists the Debian packages that these need.
 image:
-	firmware_config/image/build.sh build/image
+	firmware_config/image/build.sh $(ARCH) $(IMAGE)
 
 test-image: .venv/dev.installed
-	$(BIN)/pytest -m root -s tests/appliance/test_image.py
+	IMAGE=$(IMAGE) $(BIN)/pytest -m root -s tests/appliance/test_image.py
 
 test-install: .venv/dev.installed
 	$(BIN)/pytest -m install

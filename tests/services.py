@@ -16,10 +16,14 @@ from paho.mqtt.enums import CallbackAPIVersion
 from tests.command import DEPTHWATCH, eventually, json_lines
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
 class Mosquitto:
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         self.folder, self.process, self.clients = folder, None, []
         self.url = f"mqtt://127.0.0.1:{self.port}"
 

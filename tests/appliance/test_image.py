@@ -1,90 +1,21 @@
-"""The image from `make image`, under qemu with no outside network. IMAGE names the folder that holds it."""
+"""Flashing, power cuts, updates and the network, on an emulated box."""
 
 import json
 import os
 import random
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from tests.command import depthwatch, eventually, json_lines
+from tests.appliance.emulated_box import ARCH, BUILT, SEES, WIFI, Box
+from tests.command import DEPTHWATCH, depthwatch, eventually, json_lines
+from tests.services import free_port
 
 pytestmark = pytest.mark.root
-BUILT = Path(os.environ.get("IMAGE", Path(__file__).parents[2] / "build/image")).absolute()
-SITE = """name = "test"
-state_dir = "/var/lib/depthwatch"
-heartbeat_s = 2
-[cameras.west]
-source = "west"
-loop = true
-[lines.door]
-points = [[5, 6], [5, 1]]
-[log]
-path = "/var/log/depthwatch/events.jsonl"
-[mqtt]
-url = "mqtt://127.0.0.1"
-"""
-
-
-class Box:
-    def __init__(self, folder, recording):
-        self.folder, self.disk, self.machine = folder, folder / "disk.img", None
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
-        subprocess.run(["cp", "--sparse=always", BUILT / "depthwatch.img", self.disk], check=True)
-        os.truncate(self.disk, 8 << 30)
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
-        (folder / "authorized_keys").write_bytes((folder / "key.pub").read_bytes().replace(b"\n", b"\r\n"))
-        (folder / "site.toml").write_text(SITE)
-        files = folder / "site.toml", folder / "authorized_keys", recording
-        subprocess.run(["mcopy", "-o", "-s", "-i", f"{self.disk}@@1M", *files, "::"], check=True)
-        options = f"-F none -i {folder}/key -p {self.port} -o BatchMode=yes -o ConnectTimeout=2 -o LogLevel=error"
-        options += " -o ServerAliveInterval=10"  # a reboot leaves a connection hanging
-        self.ssh = [
-            "ssh",
-            *options.split(),
-            "-o",
-            f"UserKnownHostsFile={folder}/hosts",
-            "-o",
-            "StrictHostKeyChecking=accept-new",
-        ]
-
-    def power_on(self):
-        machine = "qemu-system-x86_64 -machine q35,accel=tcg -cpu Nehalem -m 2G -display none -device i6300esb"
-        network = f"user,model=virtio,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22"
-        parts = [
-            "-bios",
-            "/usr/share/ovmf/OVMF.fd",
-            "-drive",
-            f"file={self.disk},format=raw,if=virtio",
-            "-nic",
-            network,
-        ]
-        self.machine = subprocess.Popen([*machine.split(), *parts, "-serial", f"file:{self.folder}/console"])
-
-    def cut_power(self):
-        self.machine.kill()
-        self.machine.wait()
-
-    def run(self, command, **more):
-        return subprocess.run(
-            [*self.ssh, "root@127.0.0.1", command], capture_output=True, text=True, timeout=200, **more
-        )
-
-    def wait_until(self, command, seconds=240):
-        eventually(lambda: time.sleep(0.5) or self.run(command).returncode == 0, seconds)
-
-    def install(self, bundle):
-        with bundle.open("rb") as file:
-            assert self.run("cat > /var/tmp/update.raucb", stdin=file).returncode == 0
-        return self.run("rauc install /var/tmp/update.raucb")
-
-
-SEES = "depthwatch status | grep -q '1 of 1 cameras see'"
+amd64_only = pytest.mark.skipif(ARCH != "amd64", reason="too slow on an emulated ARM")
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +36,10 @@ def test_it_boots_and_watches_with_nothing_shared(box):
     box.wait_until("grep -q crossing /var/log/depthwatch/events.jsonl && depthwatch status | grep -q frames/s")
     print(box.run("depthwatch status; df -h /var; systemctl --failed").stdout)
     assert box.run("systemctl is-system-running").stdout == "running\n"
+    assert '"state":"seeing"' in box.run("journalctl -u depthwatch -o cat --output-fields=DEPTHWATCH_HEALTH").stdout
+    drivers = "import pyrealsense2 as rs; rs.context(); "
+    drivers += "import depthwatch.daemon.sources.openni as o; o.load_library(None)"
+    assert box.run(f"/opt/depthwatch/bin/python -c '{drivers}'").returncode == 0
     assert "Read-only" in box.run("touch /usr/x").stderr
     assert int(box.run("df -BG --output=size /var | tail -1").stdout.strip("G \n")) >= 4
     assert box.run("cat /sys/class/watchdog/watchdog0/state").stdout == "active\n"
@@ -114,6 +49,54 @@ def test_it_boots_and_watches_with_nothing_shared(box):
     assert all(line.split(":")[1][0] in "*!" for line in box.run("cat /etc/shadow").stdout.splitlines())
 
 
+def test_it_joins_the_wifi_that_the_installer_named(box):
+    """The kernel simulates two radios, and the second becomes the access point."""
+    assert box.run("modprobe mac80211_hwsim radios=2").returncode == 0
+    box.wait_until("systemctl is-active depthwatch-wifi@wlan1")
+    access_point = WIFI.replace("}", "mode=2\nfrequency=2412\nkey_mgmt=WPA-PSK\n}")
+    box.run(
+        "systemctl stop depthwatch-wifi@wlan1; cat > /run/ap; wpa_supplicant -B -i wlan1 -c /run/ap", input=access_point
+    )
+    box.wait_until(
+        "networkctl status wlan0 | grep -q 'access point: ward 3' && networkctl | grep -q 'wlan0.*degraded'", 120
+    )
+    box.run("rmmod mac80211_hwsim")
+
+
+def test_its_journal_is_uploaded_over_tls_and_gives_the_status(box, tmp_path):
+    assert box.run("systemctl is-active systemd-journal-upload").stdout == "inactive\n"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    for name in ("server", "box"):
+        subprocess.run([*request.split(), "-keyout", f"{name}.key", "-out", f"{name}.pem"], cwd=tmp_path, check=True)
+        box.run(f"mkdir -p /setup/upload; cat > /setup/upload/{name}.pem", input=(tmp_path / f"{name}.pem").read_text())
+    box.run("cat > /setup/upload/box.key", input=(tmp_path / "box.key").read_text())
+    settings = (Path(__file__).parents[2] / "firmware_config/journal-upload.conf").read_text()
+    box.run(
+        "cat > /setup/journal-upload.conf",
+        input=settings.replace("#URL=https://logs.example.org", "URL=https://127.0.0.1"),
+    )
+    port, journals = free_port(), tmp_path / "remote"
+    journals.mkdir()
+    server = f"/lib/systemd/systemd-journal-remote --listen-https=127.0.0.1:{port} --key=server.key --cert=server.pem"
+
+    def status():
+        return subprocess.run([DEPTHWATCH, "status", journals], capture_output=True, text=True).stdout
+
+    with subprocess.Popen([*server.split(), "--trust=all", "-o", journals], cwd=tmp_path) as remote:
+        try:
+            with box.reaching(port, 19532):
+                box.run("cp /setup/upload/box.pem /setup/upload/ca.pem; systemctl restart systemd-journal-upload")
+                box.wait_until("journalctl -u systemd-journal-upload | grep -qi 'certificate'", 120)
+                assert not list(journals.iterdir())  # the box did not trust that server
+                box.run("cp /setup/upload/server.pem /setup/upload/ca.pem; systemctl restart systemd-journal-upload")
+                eventually(lambda: "1 of 1 cameras see" in status())
+                print(status())
+        finally:
+            remote.kill()
+            box.run("rm /setup/journal-upload.conf; systemctl stop systemd-journal-upload")
+
+
+@amd64_only
 def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
     mosquitto.start("allow_anonymous true\nlog_type error")
     messages, chance = mosquitto.subscribe(topic="depthwatch/test/events/#"), random.Random(0)
@@ -123,17 +106,14 @@ def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
     )
     for cut in range(int(os.environ.get("POWER_CUTS", 20))):
         if cut % 2:
-            time.sleep(chance.uniform(1, 12))  # while it starts
+            time.sleep(chance.uniform(1, 60))  # while it starts
         else:
             box.wait_until(SEES)
-            with subprocess.Popen(
-                [*box.ssh, "-N", "-R", f"1883:127.0.0.1:{mosquitto.port}", "root@127.0.0.1"]
-            ) as tunnel:
+            with box.reaching(mosquitto.port, 1883):
                 count = len(messages)
                 eventually(lambda count=count: len(messages) > count)
                 time.sleep(chance.uniform(0, 3))
                 box.cut_power()
-                tunnel.kill()
         box.cut_power()
         box.power_on()
     box.wait_until(SEES)
@@ -151,6 +131,7 @@ def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
     print(f"{len(delivered)} events were delivered, and {len(totals)} crossings counted")
 
 
+@amd64_only
 def test_a_good_update_stays(box):
     assert box.install(BUILT / "depthwatch.raucb").returncode == 0
     box.run("systemctl reboot")
@@ -176,6 +157,7 @@ def bundle_of(root, keys, path, *left_out):
     return path
 
 
+@amd64_only
 def test_a_foreign_update_is_refused_and_a_bad_one_rolls_back(box):
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout key.pem -out cert.pem"
     subprocess.run(request.split(), cwd=box.folder, check=True, capture_output=True)

@@ -1,5 +1,6 @@
 """Eight cameras in real time for SOAK_S seconds, with faults all along. It mounts a small disk, so it needs root."""
 
+import itertools
 import json
 import os
 import random
@@ -75,7 +76,10 @@ class Box:
         self.mosquitto.start(self.broker)
 
     def fill_disk(self):
-        subprocess.run(["dd", "if=/dev/zero", f"of={self.disk}/filler", "bs=64k"], capture_output=True)
+        """By reserving blocks, which adds next to nothing to the bytes written."""
+        with (self.disk / "filler").open("wb") as filler, pytest.raises(OSError, match="No space"):
+            for block in itertools.count():
+                os.posix_fallocate(filler.fileno(), block << 12, 1 << 12)
         time.sleep(20)
         (self.disk / "filler").unlink()
 
@@ -103,11 +107,12 @@ class Box:
         self.start()
 
     def usage(self):
-        """The megabytes and descriptors of the supervisor and of all processes, and what the supervisor has written."""
+        """The megabytes and descriptors of the supervisor and of all processes, and the bytes sent to the disk."""
         folders = [Path(f"/proc/{number}") for number in (self.daemon.process.pid, *self.daemon.children().values())]
         memory = [int(re.search(r"Pss_Anon: +(\d+)", (it / "smaps_rollup").read_text())[1]) / 1000 for it in folders]
         descriptors = [len(list((it / "fd").iterdir())) for it in folders]
-        written = int(re.search(r"wchar: (\d+)", (folders[0] / "io").read_text())[1])
+        device = self.disk.stat().st_dev
+        written = 512 * int(Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat").read_text().split()[6])
         return memory[0], sum(memory), descriptors[0], sum(descriptors), written, time.monotonic()
 
 
@@ -116,7 +121,8 @@ def test_nothing_grows_and_nothing_is_lost(tmp_path, daemon, mosquitto):
     depthwatch("simulate", "hall", "--frames", 250, "-o", tmp_path / "hall")
     box, end = Box(tmp_path, daemon, mosquitto), time.monotonic() + SECONDS
     box.disk.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "soak", box.disk], check=True)
+    subprocess.run(["mke2fs", "-q", "-t", "ext4", "-b", "4096", "-m", "0", tmp_path / "ext4", "64M"], check=True)
+    subprocess.run(["mount", "-o", "loop,noatime", tmp_path / "ext4", box.disk], check=True)
     try:
         mosquitto.start(box.broker)
         messages = mosquitto.subscribe(topic="depthwatch/test/events/#", lasting=True)
