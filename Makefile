@@ -3,7 +3,7 @@ BIN := .venv/bin
 ARCH := amd64
 IMAGE ?= build/image$(if $(filter-out amd64,$(ARCH)),-$(ARCH))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd
+TEST_PACKAGES := mosquitto libopenni2-dev libusb-1.0-0 libudev1 g++ libsystemd-dev pkg-config systemd chromium
 
 .PHONY: system-packages demo test lint test-slow test-systemd soak image test-image test-install test-nets compare-pcl models
 

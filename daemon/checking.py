@@ -25,6 +25,7 @@ def check_site(site: Site) -> list[str]:
     check_outputs(site)
     lines += [f"log: {site.log.path}"] if site.log else []
     lines += [f"mqtt: {site.mqtt.url} (not contacted)"] if site.mqtt else []
+    lines += [f"page: {site.web.url(site.web.port)}"] if site.web else []
     return lines if site.log or site.mqtt else [*lines, "no [log] and no [mqtt]: events will be printed"]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import json
 import logging
@@ -11,13 +12,14 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from depthwatch.pipeline.errors import InputError
 
 Message = dict[str, Any]
-MAX_MESSAGE_BYTES = 1 << 17
+MAX_MESSAGE_BYTES, IN_A_FILE = 1 << 16, b"see the last descriptor"
 PR_SET_PDEATHSIG = 1
 STDERR = 2  # drivers print, and standard output is for results
 # Idle thread pools would cost memory and wake-ups in every process.
@@ -31,19 +33,30 @@ class Channel:
     def fileno(self) -> int:
         return self._socket.fileno()
 
+    def never_wait(self) -> None:
+        """From now on, a message for which the other process has no room is dropped."""
+        self._socket.setblocking(False)
+
     def send(self, kind: str, descriptors: Sequence[int] = (), **fields: Any) -> None:
         """A message to a dead process is dropped: `receive` tells of the death."""
-        try:
-            socket.send_fds(self._socket, [json.dumps({"kind": kind, **fields}, default=str).encode()], descriptors)
-        except ConnectionError:
-            return
+        data = json.dumps({"kind": kind, **fields}, default=str).encode()
+        with contextlib.suppress(ConnectionError, BlockingIOError), contextlib.ExitStack() as stack:
+            if len(data) > MAX_MESSAGE_BYTES:
+                file = stack.enter_context(os.fdopen(os.memfd_create("message"), "wb", buffering=0))
+                file.write(data)
+                data, descriptors = IN_A_FILE, [*descriptors, file.fileno()]
+            socket.send_fds(self._socket, [data], descriptors)
 
     def receive(self) -> Message:
         """Its kind is "gone" once the other process has ended."""
         try:
-            data, descriptors, _, _ = socket.recv_fds(self._socket, MAX_MESSAGE_BYTES, 3)
+            data, descriptors, _, _ = socket.recv_fds(self._socket, MAX_MESSAGE_BYTES, 4)
         except ConnectionError:
             return self.receive()  # a reset is reported once, ahead of the messages that are still waiting
+        if data == IN_A_FILE:
+            with os.fdopen(descriptors.pop(), "rb") as file:
+                file.seek(0)
+                data = file.read()
         return json.loads(data) | {"descriptors": descriptors} if data else {"kind": "gone"}
 
     def has_news(self) -> bool:
@@ -79,6 +92,20 @@ class Child(Channel):
 def close_descriptors(message: Message | None) -> None:
     for descriptor in message["descriptors"] if message else ():
         os.close(descriptor)
+
+
+@contextlib.contextmanager
+def showing_life(supervisor: Channel) -> Iterator[None]:
+    """Compiling gives no other sign of progress."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(1.0):
+            supervisor.send("alive")
+
+    threading.Thread(target=beat, daemon=True).start()
+    yield
+    done.set()
 
 
 def serve(main: Callable[[Channel], None]) -> None:

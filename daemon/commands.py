@@ -66,10 +66,10 @@ class ControlSocket:
         try:
             return read_command(payload), sender
         except InputError as error:
-            self.answer(sender, error=str(error))
+            self.answer(sender, {"error": str(error)})
             return None
 
-    def answer(self, sender: str, **fields: Any) -> None:
+    def answer(self, sender: str, fields: dict[str, Any]) -> None:
         with contextlib.suppress(OSError):  # it has stopped waiting
             self._socket.sendto(json.dumps(fields).encode(), bytes.fromhex(sender))
 

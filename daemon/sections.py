@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -26,8 +27,16 @@ def beside_site_file(path: Path, info: ValidationInfo) -> Path:
         raise ValueError(f"{path.parts[0]} is nobody's home folder") from None
 
 
+def _secret_file(path: Path, info: ValidationInfo) -> Path:
+    """Outside the service, a credential is looked for where the service gets it from by default."""
+    if (name := str(path).removeprefix("credential:")) != str(path):
+        path = Path(os.environ.get("CREDENTIALS_DIRECTORY", "/etc/credstore"), name)
+    return beside_site_file(path, info)
+
+
 Name = Annotated[str, AfterValidator(_plain_name)]
 SitePath = Annotated[Path, Field(strict=False), AfterValidator(beside_site_file)]
+Secret = Annotated[Path, Field(strict=False), AfterValidator(_secret_file)]
 Metres = Annotated[float, Field(ge=-MAX_DISTANCE_M, le=MAX_DISTANCE_M)]
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import fcntl
 import signal
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from depthwatch.daemon.commands import ControlSocket
@@ -20,23 +21,30 @@ from depthwatch.daemon.signals import Signal
 from depthwatch.daemon.site import Site, read_site
 from depthwatch.daemon.supervision.analysis_post import AnalysisPost
 from depthwatch.daemon.supervision.desk import Desk
+from depthwatch.daemon.supervision.page_desk import PageDesk
+from depthwatch.daemon.supervision.page_post import PagePost
 from depthwatch.daemon.supervision.supervisor import Supervisor
+from depthwatch.pipeline.counting.layout import Renames
 from depthwatch.pipeline.errors import InputError
 
+Planner = Callable[[Site], Mapping[str, SourcePlan]]
 Prepared = tuple[Site, Mapping[str, SourcePlan], AnalysisPost]
 
 
 class Service:
     """SIGHUP reads `site_file` again."""
 
-    def __init__(self, site_file: Path | None, fast: bool) -> None:
-        self._site_file, self._fast, self._manager = site_file, fast, Manager()
+    def __init__(self, site_file: Path, fast: bool, planner: Planner = plan_site) -> None:
+        self._site_file, self._fast, self._planner, self._manager = site_file, fast, planner, Manager()
         self._stop, self._reload = Signal(signal.SIGTERM, signal.SIGINT), Signal(signal.SIGHUP)
+        self._page = PagePost(site_file)
 
-    def run(self, site: Site, plans: Mapping[str, SourcePlan]) -> bool:
+    def run(self) -> bool:
         """False if some event has reached no output."""
-        following: Prepared | None = self._prepare(site, plans)
-        with _sole_use_of(site.state_dir):
+        site = read_site(self._site_file)
+        following: Prepared | None = self._prepare(site)
+        with _sole_use_of(site.state_dir), closing(self._page):
+            self._page.configure(site.web)
             subject("starting").info(
                 "Starting %s. The first start on a machine compiles for a minute or so.", site.name
             )
@@ -46,7 +54,8 @@ class Service:
         subject("stopped").info("Stopped")
         return complete or self._stop.requested
 
-    def _prepare(self, site: Site, plans: Mapping[str, SourcePlan]) -> Prepared:
+    def _prepare(self, site: Site) -> Prepared:
+        plans = self._planner(site)
         if self._fast and any(plan.live for plan in plans.values()):
             raise InputError("--fast is for recordings, and this site has a live camera")
         check_outputs(site)
@@ -56,8 +65,9 @@ class Service:
         """The site that follows this one, if any, and whether some output has every event."""
         site, following = prepared[0], None
         outputs = Outputs(site, self._fast)
-        monitor = Monitor(site, outputs, self._manager)
-        supervisor = Supervisor(*prepared, Desk(outputs, control), monitor, self._fast)
+        monitor, desk = Monitor(site, outputs, self._manager), Desk(outputs, control)
+        page = PageDesk(self._page, desk, outputs, monitor, partial(self._apply_saved, desk))
+        supervisor = Supervisor(*prepared[1:], desk, page, monitor, self._fast)
         try:
             while not (following or supervisor.finished or self._stop.requested):
                 supervisor.run(self._stop, self._reload)
@@ -69,16 +79,27 @@ class Service:
             complete = outputs.close(self._stop, supervisor.finished, hurried=bool(following))
         return following, complete
 
+    def _apply_saved(self, desk: Desk, renames: Renames) -> None:
+        """Lines and zones change in place. Anything else takes a reload."""
+        saved = read_site(self._site_file)
+        redrawn = desk.site.model_copy(update={"lines": saved.lines, "zones": saved.zones})
+        desk.redraw(redrawn, renames)
+        subject("reloaded").info("The page has saved %s", self._site_file)
+        if redrawn.model_dump() != saved.model_dump():
+            signal.raise_signal(signal.SIGHUP)
+
     def _read_again(self, running: Site, monitor: Monitor) -> Prepared | None:
-        if self._site_file is None:
-            return None
         self._manager.reloading()
+        prepared = None
         try:
             site = read_site(self._site_file)
             if site.state_dir != running.state_dir:
                 raise InputError(f"{self._site_file}: a new state_dir needs a restart")
-            prepared = self._prepare(site, plan_site(site))
+            prepared = self._prepare(site)
+            self._page.configure(site.web)
         except (InputError, OSError) as error:
+            if prepared:
+                prepared[2].child.reap()
             subject("site refused").error("Not reloaded, so the old site goes on: %s", error)
             monitor.refused_site = str(error)
             return None

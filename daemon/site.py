@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import tomllib
 from pathlib import Path
@@ -11,9 +10,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from depthwatch.daemon.sections import Name, Section, SitePath, beside_site_file
+from depthwatch.daemon.sections import Name, Secret, Section, SitePath
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.daemon.user_files import read_text
+from depthwatch.daemon.web.settings import WebSection
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.validation import explained
 from depthwatch.pipeline.alarms.rules import AlarmRules
@@ -47,20 +47,10 @@ def _topic_filter(topic: str) -> str:
     return topic
 
 
-def _secret_file(path: Path, info: ValidationInfo) -> Path:
-    """Outside the service, a credential is looked for where the service gets it from by default."""
-    if (name := str(path).removeprefix("credential:")) != str(path):
-        path = Path(os.environ.get("CREDENTIALS_DIRECTORY", "/etc/credstore"), name)
-    return beside_site_file(path, info)
-
-
 def _divides_a_day(seconds: int) -> int:
     if seconds < 1 or 86_400 % seconds:
         raise ValueError("expected seconds that divide a day, such as 60, 900 or 3600")
     return seconds
-
-
-Secret = Annotated[Path, Field(strict=False), AfterValidator(_secret_file)]
 
 
 class CameraSection(SourceOptions):
@@ -124,6 +114,7 @@ class Site(Section):
     log: LogSection | None = None
     mqtt: MqttSection | None = None
     robot: RobotSection | None = None
+    web: WebSection | None = None
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Site:
@@ -144,8 +135,12 @@ class Site(Section):
 
 
 def read_site(path: Path) -> Site:
+    return parse_site(read_text(path), path)
+
+
+def parse_site(text: str, path: Path) -> Site:
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     with explained(path, Site):

@@ -25,7 +25,7 @@ ln -sf /opt/depthwatch/bin/depthwatch /usr/local/bin/depthwatch
 
 id depthwatch > /dev/null 2>&1 || useradd --system --user-group --home-dir /var/lib/depthwatch --shell /usr/sbin/nologin depthwatch
 install -D -m 644 -t /etc/udev/rules.d firmware_config/60-depthwatch.rules
-install -D -m 644 -t /etc/systemd/system systemd/depthwatch.service
+install -D -m 644 -t /etc/systemd/system systemd/*.service systemd/*.socket
 install -D -m 644 -t /usr/lib/systemd/catalog systemd/depthwatch.catalog
 [ -e /etc/depthwatch/site.toml ] || install -D -m 644 firmware_config/site.example.toml /etc/depthwatch/site.toml
 journalctl --update-catalog

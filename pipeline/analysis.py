@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from depthwatch.pipeline.feed import Feed
-from depthwatch.pipeline.frames import JOBS, Camera, Detection, Finding, Frame, Job, Problem
+from depthwatch.pipeline.frames import JOBS, Array, Camera, Detection, Finding, Frame, Job, Problem
 from depthwatch.pipeline.geometry import camera_pose
 from depthwatch.pipeline.lead_up import LeadUp
 from depthwatch.pipeline.method import Detector
@@ -70,6 +70,10 @@ class Analysis:
         if name not in self._feeds:
             return "no frames"
         return self._feeds[name].problem(t) or (None if name in self._usable else "not located")
+
+    def depth(self, name: str, t: float) -> Array | None:
+        """A camera's latest readings, even if they show no floor."""
+        return None if self.problem(name, t) == "no frames" else self._feeds[name].depth
 
     def valid_share(self, name: str) -> float:
         """Of the pixels of its last frame."""

@@ -10,7 +10,7 @@ import numpy as np
 from depthwatch.pipeline.background import Background
 from depthwatch.pipeline.bearings import FixedBearings, MovingBearings
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.frames import MIN_RANGE_M, Camera, Detection, Frame, Problem
+from depthwatch.pipeline.frames import MIN_RANGE_M, Array, Camera, Detection, Frame, Problem
 from depthwatch.pipeline.geometry import heading_between
 from depthwatch.pipeline.method import Detector
 from depthwatch.pipeline.view import View, blank_view, clear_cylinder, fill
@@ -82,6 +82,10 @@ class Feed:
         if t - self._taken_at > STALE_S:
             return "no frames"
         return self._trouble or ("no floor" if self.doubts_floor else "moved" if self._bearings.moved else None)
+
+    @property
+    def depth(self) -> Array:
+        return self._view.depth
 
     @property
     def doubts_floor(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,6 +61,12 @@ def angles_of(pose: Array) -> tuple[float, float, float]:
     yaw, pitch = np.degrees([math.atan2(ahead[1], ahead[0]), math.atan2(-ahead[2], math.hypot(*ahead[:2]))]).tolist()
     right, down = pose[:3, 0] @ camera_pose((0, 0, 0), yaw, pitch)[:3, :2]
     return yaw, pitch, math.degrees(math.atan2(down, right))
+
+
+def pose_keys(pose: Array) -> dict[str, Any]:
+    """As a site file has it."""
+    angles = {key: round(angle, 2) + 0.0 for key, angle in zip(("yaw", "pitch", "roll"), angles_of(pose), strict=True)}
+    return {"position": (pose[:3, 3].round(3) + 0.0).tolist(), **angles}
 
 
 def checked_pose(pose: Array, where: object) -> Array:

@@ -2,46 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 
 from depthwatch.pipeline.alarms.alarms import Alarms
 from depthwatch.pipeline.alarms.inspection import Inspection
-from depthwatch.pipeline.alarms.rules import AlarmRules
 from depthwatch.pipeline.alarms.surroundings import Surroundings
 from depthwatch.pipeline.analysis import Analysis
-from depthwatch.pipeline.counting.counter import SiteCounter
-from depthwatch.pipeline.counting.layout import Line, Zone
 from depthwatch.pipeline.counting.presence import Presence
 from depthwatch.pipeline.counting.shapes import Shapes
-from depthwatch.pipeline.counting.tracker import Track, Tracker
+from depthwatch.pipeline.counting.tracker import Tracker
+from depthwatch.pipeline.footprint import footprint_of
 from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job, News, Problem
+from depthwatch.pipeline.site_watch import Brief, SiteWatch
 from depthwatch.pipeline.view import blank_view
 
 CLAIM_M = 1.1
 
 
-@dataclass(frozen=True)
-class Brief:
-    """What the user wants to know. `positions` are those of the cameras, where the site file has them."""
+class Watch(SiteWatch):
+    alarms: Alarms
 
-    lines: Mapping[str, Line] = field(default_factory=dict)
-    zones: Mapping[str, Zone] = field(default_factory=dict)
-    rules: AlarmRules = field(default_factory=AlarmRules)
-    child_height: float = 1.4
-    positions: Mapping[str, Sequence[float]] = field(default_factory=dict)
-
-    def shapes(self, kinds: Collection[str]) -> Shapes:
-        return Shapes([zone.points for zone in self.zones.values() if zone.kind in kinds], True)
-
-
-class Watch:
     def __init__(self, analysis: Analysis, brief: Brief, run: str = "alarm") -> None:
-        self.analysis, self.tracks = analysis, list[Track]()
-        self.counter = SiteCounter(brief.lines, brief.zones, brief.child_height, brief.positions)
+        super().__init__(brief)
+        self.analysis, self._inspection = analysis, Inspection(brief.rules.robot_confirm_s)
         self.alarms = Alarms(brief.rules, run, brief.shapes(["ignore", "rest"]))
-        self._tracker, self._inspection = Tracker(), Inspection(brief.rules.robot_confirm_s)
-        self._ignored = brief.shapes(["ignore"])
         self._presence: dict[str, Presence] = {}
         self._health: dict[str, tuple[bool, Problem | None]] = {}
         self._chart: int | None = 0
@@ -52,7 +36,10 @@ class Watch:
 
     def follow(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
         """Just the findings, and `tracks`."""
-        findings = {job: self._outside_ignored(finding) for job, finding in self.analysis.update(t, frames).items()}
+        self.t, findings = t, self.analysis.update(t, frames)
+        for job, finding in findings.items():
+            if finding.located:
+                findings[job] = Finding(self._outside_ignored(finding.detections), finding.unknown)
         if (chart := self.analysis.chart()) != self._chart:
             self._chart = chart
             self._tracker.forget()
@@ -61,15 +48,6 @@ class Watch:
                 t, findings["people"].detections, self.analysis.searched["people"].values()
             )
         return findings
-
-    def told_tracks(self) -> list[dict[str, float | bool]]:
-        return [track.told() for track in self.tracks if not track.out_of_view]
-
-    def _outside_ignored(self, finding: Finding) -> Finding:
-        if not (finding.located and self._ignored.corners):
-            return finding
-        ignored = {index for index, _, _ in self._ignored.around([it[:2] for it in finding.detections], 0)}
-        return Finding([it for index, it in enumerate(finding.detections) if index not in ignored], finding.unknown)
 
     def _camera_news(self, t: float, findings: Mapping[Job, Finding]) -> Iterator[News]:
         for name, jobs in self.analysis.jobs.items():
@@ -116,4 +94,5 @@ def warm_up(tracks_only: bool = False) -> None:
         shapes.crossed([(0, 0, 1, 1)])
         shapes.around([(0, 0)], 0)
         shapes.distance(0, 0.0, 0.0)
+        footprint_of(view)
         Surroundings([view], []).body(0.0, 0.0, 1.0, new=False)

@@ -18,7 +18,8 @@ from depthwatch.pipeline.counting.layout import Zone
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import JOBS, Finding, Job
 from depthwatch.pipeline.method import Detector
-from depthwatch.pipeline.watch import Brief, Watch, warm_up
+from depthwatch.pipeline.site_watch import Brief
+from depthwatch.pipeline.watch import Watch, warm_up
 from depthwatch.tools.pictures import Album
 from depthwatch.tools.progress import counted
 from depthwatch.tools.watching import open_together, watch

@@ -7,25 +7,33 @@ from typing import Any
 
 from depthwatch.daemon.delivery.ledger import Ledger
 from depthwatch.daemon.site import Site
+from depthwatch.pipeline.counting.layout import Renames, unchanged
 from depthwatch.pipeline.frames import News
 
 QUEUE_FIGURES = "wait", "predicted_wait", "throughput"
+MAX_INSPECTED = 10_000
 
 
 class Board:
     def __init__(self, site: Site, ledger: Ledger) -> None:
         self._ledger, self._for_falls = ledger, [name for name, it in site.cameras.items() if "fallen" in it.detect]
-        self.topics: dict[str, dict[str, Any]] = {}
-        for name in site.lines:
-            self.topics[f"lines/{name}"] = ledger.totals(name) | {"counting": False}
-        for name, zone in site.zones.items():
-            if zone.is_counted:
-                queue = dict.fromkeys((*QUEUE_FIGURES, "over_limit")) if zone.kind == "queue" else {}
-                self.topics[f"zones/{name}"] = {"count": None, **queue}
+        self.topics: dict[str, dict[str, Any]] = self._shapes(site)
         for name in site.cameras:
             self.topics[f"cameras/{name}"] = {"state": "blind", "problem": "no frames", "count": None}
         self.topics["falls"] = self._falls()
-        self.changed = set(self.topics)
+        self.changed = set(self.topics)  # one that is no longer a topic has been deleted
+        self.inspected: dict[str, Any] | None = None
+
+    def group(self, name: str) -> dict[str, dict[str, Any]]:
+        return {topic[len(name) + 1 :]: now for topic, now in self.topics.items() if topic.startswith(f"{name}/")}
+
+    def redraw(self, before: Site, site: Site, renames: Renames) -> None:
+        old, new = {topic: self.topics.pop(topic) for topic in self._shapes(before)}, self._shapes(site)
+        for group in ("lines", "zones"):
+            for name, was in unchanged(getattr(before, group), getattr(site, group), renames[group]).items():
+                new |= {f"{group}/{name}": old[f"{group}/{was}"]} if f"{group}/{was}" in old else {}
+        self.changed |= {topic for topic in old | new if old.get(topic) != new.get(topic)}
+        self.topics |= new
 
     def note(self, kind: str, fields: dict[str, Any]) -> None:
         if kind == "crossing":
@@ -48,6 +56,10 @@ class Board:
             self._set(f"zones/{fields['zone']}", {"over_limit": fields["state"] == "above"})
         elif kind == "camera":
             self._set(f"cameras/{fields['camera']}", {"state": fields["state"], "problem": fields["problem"]})
+        elif kind == "inspected":
+            earlier = self.inspected["cells"] if self.inspected and self.inspected["chart"] == fields["chart"] else []
+            cells = dict.fromkeys(map(tuple, [*earlier, *fields["cells"]]))
+            self.inspected = fields | {"cells": list(cells)[-MAX_INSPECTED:]}
         if kind in ("camera", "fall"):
             self._set("falls", self._falls())
 
@@ -63,6 +75,16 @@ class Board:
                 yield News("presence", {group.removesuffix("s"): name, "count": None})
                 if "wait" in now:
                     yield News("queue", {"zone": name, "length": None, **dict.fromkeys(QUEUE_FIGURES)})
+
+    def _shapes(self, site: Site) -> dict[str, dict[str, Any]]:
+        """Before anything is known of them."""
+        totals = {name: self._ledger.totals(name) for name in site.lines}
+        topics: dict[str, dict[str, Any]] = {f"lines/{name}": it | {"counting": False} for name, it in totals.items()}
+        for name, zone in site.zones.items():
+            if zone.is_counted:
+                queue = dict.fromkeys((*QUEUE_FIGURES, "over_limit")) if zone.kind == "queue" else {}
+                topics[f"zones/{name}"] = {"count": None, **queue}
+        return topics
 
     def _falls(self) -> dict[str, Any]:
         """With no alarm, `fallen` is false only while every camera that looks for falls can see."""

@@ -80,12 +80,19 @@ class Broker:
             self._send_events()
             while with_state and self._board.changed:
                 topic = self._board.changed.pop()
-                self.tell(f"state/{topic}", self._board.topics[topic], retain=True)
+                self.tell(f"state/{topic}", self._board.topics.get(topic), retain=True)
 
     def tell(self, subtopic: str, content: object, retain: bool = False) -> None:
-        """At most once, and only now."""
+        """At most once, and only now. None removes what was retained."""
         if self._client and self._connected and (retain or not self._client.want_write()):
-            self._client.publish(f"{self._root}/{subtopic}", json.dumps(content, ensure_ascii=False), retain=retain)
+            text = None if content is None else json.dumps(content, ensure_ascii=False)
+            self._client.publish(f"{self._root}/{subtopic}", text, retain=retain)
+
+    def redraw(self, site: Site) -> None:
+        before, self._site = self._site, site
+        if self._client and self._connected and self._settings.home_assistant:
+            for message in (discovery(site, before), discovery(site)):
+                self._client.publish(*message, retain=True)
 
     def close(self) -> None:
         """The network thread is not joined: it may be stuck connecting."""

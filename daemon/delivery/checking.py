@@ -16,6 +16,9 @@ def check_outputs(site: Site) -> None:
         _require_writable(site.log.path)
     if site.mqtt:
         make_client(site.mqtt)
+    if site.web:
+        site.web.token()
+        site.web.tls()
 
 
 def _require_writable(file: Path) -> None:

@@ -52,13 +52,15 @@ class HeatMap:
         self._seconds.update(seconds)
         self._changed = True
 
+    def rounded(self) -> dict[str, float]:
+        return {cell: round(total, 2) for cell, total in self._seconds.items()}
+
     def save(self) -> None:
         if not self._changed:
             return
         self._seconds = Counter(dict(self._seconds.most_common(MAX_CELLS)))
         try:
-            text = HeatFile(seconds={cell: round(total, 2) for cell, total in self._seconds.items()}).model_dump_json()
-            replace_text(self._path, text)
+            replace_text(self._path, HeatFile(seconds=self.rounded()).model_dump_json())
             self._changed = False
         except InputError as error:
             log.warning("%s", error)

@@ -21,8 +21,8 @@ PEOPLE = {
 SECONDS = {"platform": "sensor", "state_class": "measurement", "unit_of_measurement": "s", "device_class": "duration"}
 
 
-def discovery(site: Site) -> tuple[str, str]:
-    """Its topic and its text. A figure that is null becomes "unknown"."""
+def discovery(site: Site, before: Site | None = None) -> tuple[str, str]:
+    """Its topic and its text. A figure that is null becomes "unknown". What only `before` has is removed."""
     root, device = f"depthwatch/{site.name}", f"depthwatch_{_key(site.name)}"
     components = {}
     for name, topic, value, kind in _readings(site):
@@ -37,6 +37,9 @@ def discovery(site: Site) -> tuple[str, str]:
             "command_topic": f"{root}/commands",
             "command_template": text,
         }
+    removed = {
+        _key(topic + value): {"platform": kind["platform"]} for _, topic, value, kind in _readings(before or site)
+    }
     message = {
         "device": {
             "identifiers": [device],
@@ -46,7 +49,7 @@ def discovery(site: Site) -> tuple[str, str]:
         },
         "origin": {"name": "depthwatch"},
         "availability_topic": f"{root}/availability",
-        "components": {key: entry | {"unique_id": f"{device}_{key}"} for key, entry in components.items()},
+        "components": removed | {key: entry | {"unique_id": f"{device}_{key}"} for key, entry in components.items()},
     }
     return f"homeassistant/device/{device}/config", json.dumps(message)
 

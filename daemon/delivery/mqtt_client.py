@@ -9,6 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 from depthwatch.daemon.site import PORTS, MqttSection
+from depthwatch.daemon.tls import load_identity
 from depthwatch.daemon.user_files import read_text
 from depthwatch.pipeline.errors import InputError
 
@@ -40,12 +41,6 @@ def _tls(settings: MqttSection) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise InputError(f"{settings.ca_file}: expected PEM certificates ({error.strerror})") from None
-    try:
-        if settings.cert_file:
-            context.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never a prompt
-    except OSError as error:
-        files = " and ".join(str(file) for file in (settings.cert_file, settings.key_file) if file)
-        raise InputError(
-            f"{files}: expected a PEM certificate and its key, with no passphrase ({error.strerror})"
-        ) from None
+    if settings.cert_file:
+        load_identity(context, settings.cert_file, settings.key_file)
     return context

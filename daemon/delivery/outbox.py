@@ -49,6 +49,7 @@ class Outbox:
         self.dropped: Counter[str] = Counter()
         self.was_damaged, self.failing = False, False
         self._saved: dict[str, str] = {}
+        self._texts: dict[str, tuple[object, str]] = {}
         self._unsaved: list[Row] = []
         self._released = 0  # how many of the unsaved may be read
         self._open()
@@ -68,9 +69,8 @@ class Outbox:
 
     def commit(self, state: Mapping[str, Any]) -> None:
         self._unsaved = [row for row in self._unsaved if row.number > self._taken(row.type)]
-        values = {
-            key: json.dumps(value) for key, value in {**state, "last": self._last, "cursors": self.cursors}.items()
-        }
+        whole = {**state, "last": self._last, "cursors": self.cursors}
+        values = {key: self._as_text(key, value) for key, value in whole.items()}
         try:
             with self._db:
                 sizes, dropped = self._write(values)
@@ -101,6 +101,14 @@ class Outbox:
 
     def close(self) -> None:
         self._db.close()
+
+    def _as_text(self, key: str, value: Any) -> str:
+        """A tuple is taken to be replaced, never changed, so a large one costs nothing meanwhile."""
+        if not isinstance(value, tuple):
+            return json.dumps(value)
+        if self._texts.get(key, (None,))[0] is not value:
+            self._texts[key] = value, json.dumps(value)
+        return self._texts[key][1]
 
     def _taken(self, kind: str) -> int:
         return min(cursor.get(kind, 0) for cursor in self.cursors.values())

@@ -19,6 +19,7 @@ from depthwatch.daemon.delivery.outbox import Outbox
 from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.signals import Signal
 from depthwatch.daemon.site import Site
+from depthwatch.pipeline.counting.layout import Renames
 from depthwatch.pipeline.frames import News
 
 # How often the rest is saved: what the readers have taken and the seconds watched, and the heat map.
@@ -35,7 +36,7 @@ class Outputs:
     def __init__(self, site: Site, fast: bool) -> None:
         readers = [Printer.name] * bool(site.log or not site.mqtt) + [Broker.name] * bool(site.mqtt)
         self._outbox = outbox = Outbox(site.state_dir / "outbox.sqlite", site.outbox.max_events, readers)
-        self.ledger, self._heat = Ledger(site, outbox.state), HeatMap(site.state_dir)
+        self.ledger, self.heat = Ledger(site, outbox.state), HeatMap(site.state_dir)
         self.board, self._batch_s = Board(site, self.ledger), site.outbox.batch_s
         self.broker = Broker(site, site.mqtt, outbox, self.board, self.ledger.state["box"]) if site.mqtt else None
         printer = None if site.mqtt or site.log else Printer(outbox)
@@ -43,11 +44,11 @@ class Outputs:
         self._origin, self._t = time.time() if fast else None, 0.0
         self._saved_at = self._told_loss_at = -math.inf
         self._tidied_at = self._heat_at = time.monotonic()
-        self._due, self._waiting = 0.0, False
+        self._due, self._waiting, self.site, self.redraws = 0.0, False, site, 0
 
     def advance(self, t: float) -> None:
         self._t = t
-        if summary := self.ledger.turn_page(self._now()):
+        if summary := self.ledger.turn_page(self.now()):
             self._add(summary)
 
     def write(self, news: News) -> None:
@@ -59,6 +60,16 @@ class Outputs:
                     "%s %s: %s", "Test alarm" if fields["test"] else "Alarm", fields["alarm"], fields["state"]
                 )
 
+    def redraw(self, site: Site, renames: Renames) -> None:
+        """For a site that differs only in its lines and zones."""
+        self.ledger.redraw(site, renames)
+        self.board.redraw(self.site, site, renames)
+        self.site, self.redraws = site, self.redraws + 1
+        self.advance(self._t)
+        self._commit()
+        if self.broker:
+            self.broker.redraw(site)
+
     def condition(self) -> dict[str, Any]:
         return {
             "broker": self.broker.state if self.broker else None,
@@ -69,7 +80,7 @@ class Outputs:
 
     def watched(self, part: str, seconds: Mapping[str, float]) -> None:
         if part == "heat":
-            self._heat.add(seconds)
+            self.heat.add(seconds)
         else:
             self.ledger.add_seconds(part, seconds)
 
@@ -84,7 +95,7 @@ class Outputs:
             self._commit()
             self._tidied_at = now if tidy else self._tidied_at
         if now - self._heat_at >= HEAT_S:
-            self._heat.save()
+            self.heat.save()
             self._heat_at = now
         more = self._log.pump() if self._log else False
         if self.broker:
@@ -93,7 +104,7 @@ class Outputs:
 
     def close(self, stop: Signal, finished: bool, hurried: bool) -> bool:
         """True if some output has every event. Unless the sources `finished`, the interval stays open."""
-        if finished and (summary := self.ledger.turn_page(self._now(), last=True)):
+        if finished and (summary := self.ledger.turn_page(self.now(), last=True)):
             self._add(summary)
         self._commit()
         since, delivered = time.monotonic(), -1
@@ -111,15 +122,15 @@ class Outputs:
         if self.broker:
             self.broker.close()
         self._commit()
-        self._heat.save()
+        self.heat.save()
         self._outbox.close()
         return not all(behind.values())
 
-    def _now(self) -> float:
+    def now(self) -> float:
         return time.time() if self._origin is None else self._origin + self._t
 
     def _add(self, news: News) -> None:
-        fields = self.ledger.enter(news, now := self._now())
+        fields = self.ledger.enter(news, now := self.now())
         event = {"id": str(uuid.uuid4()), "time": iso(now), "type": news.type, **fields, "t": round(self._t, 3)}
         self._outbox.add(news.type, json.dumps(event, ensure_ascii=False))
         self.board.note(news.type, fields)

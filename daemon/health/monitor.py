@@ -39,6 +39,7 @@ class Monitor:
         self._progress_at = self._measured_at = time.monotonic()
         self._looked_at = -math.inf
         self.refused_site: str | None = None
+        self.report = self._report({})
 
     def note_progress(self, cameras: Mapping[str, Mapping[str, float]] | None) -> None:
         """`cameras` has sums over the frames since the last call."""
@@ -54,7 +55,7 @@ class Monitor:
         self._looked_at, self._analysing = now, analysing
         if due := now - self._measured_at >= (self._site.heartbeat_s if self._figures else 3 * LOOK_S):
             self._measure()
-        report = self._report(posts)
+        self.report = report = self._report(posts)
         changed, self._line = (line := summary(report)) != self._line, line
         self._manager.update(line, analysing, now - self._progress_at < STALLED_S)
         if due or changed:
@@ -96,6 +97,7 @@ class Monitor:
             "refused_site": self.refused_site,
             "unacknowledged_alarms": sum(it["state"] == "confirmed" for it in self._outputs.ledger.alarms.values()),
             "cameras": cameras,
+            "boxes": {},
             "box": self._box | self._outputs.condition(),
             "versions": self._versions,
         }

@@ -25,9 +25,7 @@ class AnalysisPost:
         self.child, self.warm, self.started = Child("depthwatch.daemon.analyser"), False, False
         self.born_at = time.monotonic()
         self.hung_at = self.born_at + IMPORT_S
-        with os.fdopen(os.memfd_create("site"), "wb", buffering=0) as file:  # it may be too large for a message
-            file.write(site.model_dump_json().encode())
-            self.child.send("setup", [file.fileno()], window=min(plan.window for plan in plans.values()))
+        self.child.send("setup", site=site.model_dump_json(), window=min(plan.window for plan in plans.values()))
 
     @classmethod
     def loaded(cls, site: Site, plans: Mapping[str, SourcePlan], stop: Signal) -> AnalysisPost:

@@ -9,14 +9,14 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from depthwatch.daemon.children import Message
+from depthwatch.daemon.children import Message, close_descriptors
 from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.health.monitor import Monitor
 from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.signals import Signal
-from depthwatch.daemon.site import Site
 from depthwatch.daemon.supervision.analysis_post import AnalysisPost, forget_kernels
 from depthwatch.daemon.supervision.desk import Desk
+from depthwatch.daemon.supervision.page_desk import PageDesk
 from depthwatch.daemon.supervision.workers import Workers
 from depthwatch.pipeline.errors import InputError
 
@@ -28,14 +28,14 @@ log = subject("analysis")
 class Supervisor:
     def __init__(
         self,
-        site: Site,
         plans: Mapping[str, SourcePlan],
         analysis: AnalysisPost,
         desk: Desk,
+        page: PageDesk,
         monitor: Monitor,
         fast: bool,
     ) -> None:
-        self._site, self._plans, self._analysis, self._desk, self._monitor = site, plans, analysis, desk, monitor
+        self._plans, self._analysis, self._desk, self._page, self._monitor = plans, analysis, desk, page, monitor
         self._workers, self._fast, self._failures = Workers(plans, fast), fast, 0
         self._epoch: float | None = None
         self.finished = False
@@ -49,9 +49,10 @@ class Supervisor:
             self._monitor.pump(self._workers.posts, started)
             wait = min(wait, 1.0, max(min(self._workers.due_at, analysis.hung_at) - time.monotonic(), 0))
             watched: list[Any] = [*signals, analysis.child, *self._workers.children, *self._desk.inputs()]
-            ready = select.select(watched, [], [], wait)[0]
+            ready = select.select(watched + self._page.inputs(), [], [], wait)[0]
             self._workers.attend(ready)
             self._desk.attend(ready, analysis.child if started else None)
+            self._page.attend(ready, analysis.child if started else None)
             if analysis.child in ready:
                 self._hear(analysis.hear())
             elif time.monotonic() > analysis.hung_at and not self._fast and not analysis.child.has_news():
@@ -66,6 +67,9 @@ class Supervisor:
         self._workers.stop()
         while (message := child.receive_within(1.0))["kind"] not in ("gone", "silent"):
             self._desk.take(message)
+            close_descriptors(message)
+        self._desk.finish_redraws()
+        self._page.calibration.give_up("the analysis started again meanwhile")
         return child.reap()
 
     def _start_what_is_due(self) -> None:
@@ -81,8 +85,8 @@ class Supervisor:
 
     def _hear(self, message: Message) -> None:
         if message["kind"] in ("alive", "ready", "tick"):
-            self._monitor.note_progress(message.get("cameras"))
-        if self._desk.take(message):
+            self._monitor.note_progress(message.get("figures"))
+        if self._desk.take(message) or self._page.take(message):
             return
         if message["kind"] == "drained":
             self._workers.drained(message["name"], message["t"])
@@ -107,4 +111,4 @@ class Supervisor:
             self._workers = Workers(self._plans, self._fast)
         else:
             self._desk.interrupt()
-        self._analysis = AnalysisPost(self._site, self._plans)
+        self._analysis = AnalysisPost(self._desk.site, self._plans)

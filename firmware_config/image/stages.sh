@@ -67,7 +67,9 @@ make_boot_files() {
 make_disk() {
     rm -rf bundle data scratch boot.vfat && mkdir -p bundle data/log/journal data/lib data/cache data/tmp
     chmod 1777 data/tmp && ln -s /run data/run
-    mksquashfs root bundle/root.img -quiet -no-progress -comp lzo -Xalgorithm lzo1x_1 -wildcards -e 'var/*' 'tmp/*' 'boot/firmware/*'
+    # Some services need /var/tmp before /var is mounted.
+    mksquashfs root bundle/root.img -quiet -no-progress -comp lzo -Xalgorithm lzo1x_1 -wildcards \
+        -e 'var/!(tmp)' 'var/tmp/*' 'tmp/*' 'boot/firmware/*'
     mkfs.vfat -C -F 32 -n DEPTHWATCH boot.vfat $((256 << 10)) > /dev/null && mcopy -s -i boot.vfat boot/* ::
     genimage --loglevel 0 --config "$here/disk.cfg" --rootpath data --inputpath . --tmppath scratch --outputpath .
     rm boot.vfat data.ext4

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from depthwatch.pipeline.calibration.bias import stretch_as_bias
 from depthwatch.pipeline.calibration.network import Placement, groups_of
-from depthwatch.pipeline.calibration.survey import Survey
-from depthwatch.pipeline.frames import Array
+from depthwatch.pipeline.calibration.survey import Survey, ThinEvidence, survey
+from depthwatch.pipeline.frames import Array, Camera, Frame
 from depthwatch.pipeline.geometry import heading_between, rigid, turn
+from depthwatch.pipeline.method import Detector
 
 MAX_DOUBT_M = 0.2
+SPACING_S, MAX_INSTANTS, MAX_FRAMES = 0.09, 400, 2400  # to hold in memory, at about 150 kB a frame
 
 
 class Calibrated(NamedTuple):
@@ -27,6 +29,22 @@ class Calibrated(NamedTuple):
     @property
     def depth_bias(self) -> list[float]:
         return (self.survey.camera.depth_bias + stretch_as_bias(self.placement.stretch)).round(6).tolist()
+
+
+def calibrate_site(
+    cameras: Iterable[tuple[str, Camera, Mapping[int, Frame]]], earlier: Mapping[str, Array], people: Detector
+) -> tuple[dict[str, Calibrated], dict[str, str]]:
+    """The cameras whose floor was found, and what is wrong with each that has no pose in the world."""
+    surveys, failures = {}, {}
+    for name, camera, frames in cameras:
+        try:
+            if not frames:
+                raise ThinEvidence("it gave no frame in that time")
+            surveys[name] = survey(camera, frames, people)
+        except ThinEvidence as why:
+            failures[name] = str(why)
+    placed = place_cameras(surveys, earlier)
+    return placed, failures | {name: result.problem for name, result in placed.items() if result.problem}
 
 
 def place_cameras(surveys: Mapping[str, Survey], earlier: Mapping[str, Array]) -> dict[str, Calibrated]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from depthwatch.pipeline.counting.coverage import Coverage
-from depthwatch.pipeline.counting.layout import Line, Zone
+from depthwatch.pipeline.counting.layout import Line, Renames, Zone, unchanged
 from depthwatch.pipeline.counting.lines import Lines
 from depthwatch.pipeline.counting.presence import Presence
 from depthwatch.pipeline.counting.queues import Figures, Queue
@@ -30,17 +30,32 @@ class SiteCounter:
         child_height: float,
         positions: Mapping[str, Sequence[float]],
     ) -> None:
-        zones = {name: zone for name, zone in zones.items() if zone.is_counted}
-        self._lines, self._zones, self._child_height = Lines(lines), Zones(zones), child_height
-        self._line_coverage, self._zone_coverage = Coverage(lines, positions), Coverage(zones, positions)
-        self._queue_zones = {name: zone for name, zone in zones.items() if zone.kind == "queue"}
+        self._child_height, self._positions = child_height, positions
+        self._drawn: tuple[Mapping[str, Line], Mapping[str, Zone]] = {}, {}
+        self._lines, self._zones = Lines({}), Zones({})
         self._queues: dict[str, Queue] = {}
-        self._over_limit = dict.fromkeys(self._queue_zones, False)
-        self._presence = {name: Presence() for name in zones}
-        self._counting: dict[str, bool | None] = dict.fromkeys(lines)
+        self._over_limit: dict[str, bool] = {}
+        self._presence: dict[str, Presence] = {}
+        self._counting: dict[str, bool | None] = {}
         self._told: dict[str, tuple[float, Figures]] = {}
         self._t: float | None = None
         self._watched = _nothing_watched()
+        self.redraw(lines, zones, {"lines": {}, "zones": {}})
+
+    def redraw(self, lines: Mapping[str, Line], zones: Mapping[str, Zone], renames: Renames) -> None:
+        zones = {name: zone for name, zone in zones.items() if zone.is_counted}
+        same_lines = unchanged(self._drawn[0], lines, renames["lines"])
+        same_zones = unchanged(self._drawn[1], zones, renames["zones"])
+        old_lines, old_zones = self._lines, self._zones
+        self._drawn, self._lines, self._zones = (lines, zones), Lines(lines), Zones(zones)
+        self._lines.take_over(old_lines, same_lines)
+        self._zones.take_over(old_zones, same_zones)
+        self._line_coverage, self._zone_coverage = Coverage(lines, self._positions), Coverage(zones, self._positions)
+        self._queue_zones = {name: zone for name, zone in zones.items() if zone.kind == "queue"}
+        self._counting = dict.fromkeys(lines) | _carried(self._counting, same_lines)
+        self._over_limit = dict.fromkeys(self._queue_zones, False) | _carried(self._over_limit, same_zones)
+        self._presence = {name: Presence() for name in zones} | _carried(self._presence, same_zones)
+        self._queues, self._told = _carried(self._queues, same_zones), _carried(self._told, same_zones)
 
     def update(
         self, t: float, tracks: Sequence[Track], views: Mapping[str, View], down: Sequence[str]
@@ -52,7 +67,7 @@ class SiteCounter:
             self._watched["lines"][name] += step * counting
             if counting != was:
                 yield News("line", {"line": name, "state": "counting" if counting else "unknown"})
-        for line, direction, track in self._lines.update(tracks) if self._counting else ():
+        for line, direction, track in self._lines.update(tracks):
             yield News("crossing", {"line": line, "direction": direction, "person": self._age_group(track)})
         if self._presence:
             yield from self._zone_news(t, step, tracks, self._zone_coverage.unknown(views, down))
@@ -104,6 +119,10 @@ class SiteCounter:
 
     def _age_group(self, track: Track) -> str:
         return "child" if track.stature < self._child_height else "adult"
+
+
+def _carried(state: Mapping[str, Any], kept: Mapping[str, str]) -> dict[str, Any]:
+    return {new: state[old] for new, old in kept.items() if old in state}
 
 
 def _nothing_watched() -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -12,6 +12,7 @@ from depthwatch.pipeline.frames import MAX_DISTANCE_M
 
 MAX_CORNERS, MAX_SHAPES = 200, 1000
 Points = Sequence[Sequence[float]]
+Renames = Mapping[str, Mapping[str, str]]  # for "lines" and "zones", from each new name to the old one
 Point = Annotated[
     list[Annotated[float, Field(ge=-MAX_DISTANCE_M, le=MAX_DISTANCE_M)]], Field(min_length=2, max_length=2)
 ]
@@ -55,6 +56,12 @@ class Zone(Drawn):
     @property
     def is_counted(self) -> bool:
         return self.kind in ("area", "queue")
+
+
+def unchanged(before: Mapping[str, Drawn], after: Mapping[str, Drawn], renamed: Mapping[str, str]) -> dict[str, str]:
+    """From the new name to the old, for each shape that differs at most in its name."""
+    names = {name: name for name in after if name not in renamed.values()} | dict(renamed)
+    return {new: old for new, old in names.items() if new in after and before.get(old) == after[new]}
 
 
 def _side(start: Sequence[float], end: Sequence[float], point: Sequence[float]) -> float:

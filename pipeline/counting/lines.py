@@ -25,6 +25,14 @@ class Lines:
         self._seen_at: dict[int, tuple[float, float]] = {}
         self._pending: Counter[tuple[int, int]] = Counter()  # net crossings, by track and line
 
+    def take_over(self, before: Lines, kept: Mapping[str, str]) -> None:
+        """`kept` has the old name of each line that is the same. A new line counts from where people are now."""
+        places = {kept[name]: index for index, (name, _) in enumerate(self._lines) if name in kept}
+        self._seen_at = before._seen_at
+        for (number, line), net in before._pending.items():
+            if (name := before._lines[line][0]) in places:
+                self._pending[number, places[name]] = net
+
     def update(self, tracks: Sequence[Track]) -> Iterator[Crossing]:
         """Only where people are seen counts, never where a hidden one is expected."""
         self._seen_at = {track.id: self._seen_at.get(track.id) or _start(track) for track in tracks}

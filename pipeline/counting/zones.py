@@ -46,6 +46,16 @@ class Zones:
         self._unseen: dict[int, float] = {}
         self._inside: set[tuple[int, int]] = set()  # each track and zone that it has ever been in
 
+    def take_over(self, before: Zones, kept: Mapping[str, str]) -> None:
+        """`kept` has the old name of each zone that is the same."""
+        places, names = (
+            {kept[name]: index for index, name in enumerate(self.occupancy) if name in kept},
+            list(before.occupancy),
+        )
+        self.occupancy |= {new: before.occupancy[old] for new, old in kept.items()}
+        self._unseen = before._unseen
+        self._inside = {(number, places[names[zone]]) for number, zone in before._inside if names[zone] in places}
+
     def update(self, t: float, tracks: Sequence[Track], unknown: set[str]) -> None:
         depths: list[dict[int, float]] = [{} for _ in self.occupancy]
         for index, zone, depth in self._shapes.around([(track.x, track.y) for track in tracks], MARGIN_M):

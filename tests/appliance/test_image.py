@@ -82,7 +82,7 @@ def test_its_journal_is_uploaded_over_tls_and_gives_the_status(box, tmp_path):
     def status():
         return subprocess.run([DEPTHWATCH, "status", journals], capture_output=True, text=True).stdout
 
-    with subprocess.Popen([*server.split(), "--trust=all", "-o", journals], cwd=tmp_path) as remote:
+    with subprocess.Popen([*server.split(), "-o", journals], cwd=tmp_path) as remote:
         try:
             with box.reaching(port, 19532):
                 box.run("cp /setup/upload/box.pem /setup/upload/ca.pem; systemctl restart systemd-journal-upload")
@@ -151,7 +151,7 @@ def bundle_of(root, keys, path, *left_out):
         "-Xalgorithm",
         "lzo1x_1",
     ]
-    subprocess.run([*squash, "-wildcards", "-e", "var/*", *left_out], check=True)
+    subprocess.run([*squash, "-wildcards", "-e", "var/!(tmp)", *left_out], check=True)
     sign = ["rauc", "--cert", keys / "cert.pem", "--key", keys / "key.pem"]
     subprocess.run([*sign, "bundle", "--mksquashfs-args=-noD", content, path], check=True)
     return path

@@ -21,6 +21,12 @@ path = "/var/log/depthwatch/events.jsonl"
 """
 ABSENT = "".join(f'[cameras.{it}]\nsource = "{it}:7"\nposition = [0, 9, 2]\n' for it in ("realsense", "openni2"))
 NO_BROKER = '[mqtt]\nurl = "mqtt://127.0.0.1"\n'
+SAVE = """
+import json, urllib.request as web
+edit = json.load(web.urlopen(url := "http://127.0.0.1:8080/api/layout"))
+edit["lines"] = {"door": {"points": [[5, 6], [5, 1]]}}
+web.urlopen(web.Request(url, json.dumps(edit).encode(), method="PUT"))
+"""
 
 
 class Service:
@@ -121,6 +127,15 @@ def test_reloads_and_missing_parts_cause_no_restart(service):
     service.reaches(2, "0 of 2 cameras see", "not attached")
     time.sleep(35)  # longer than the watchdog waits
     assert (service.show("MainPID"), service.show("ActiveState")) == (main, "active")
+
+
+def test_the_page_saves_a_site_file_that_the_service_may_not_write(service):
+    service.write(f"{SITE}[web]  # a comment\n")
+    service.run("systemctl reload depthwatch")
+    (ROOT / "srv/save.py").write_text(SAVE)
+    eventually(lambda: not service.run("/opt/depthwatch/bin/python /srv/save.py", check=False).returncode, 60)
+    eventually(lambda: '"line": "door"' in (ROOT / "var/log/depthwatch/events.jsonl").read_text())
+    assert "# a comment" in (site := ROOT / "etc/depthwatch/site.toml").read_text() and site.stat().st_uid == 0
 
 
 def test_a_service_that_cannot_start_says_why(service):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from depthwatch.daemon.sources.folder import Recording
-from depthwatch.pipeline.watch import Brief, Watch
+from depthwatch.pipeline.site_watch import Brief
+from depthwatch.pipeline.watch import Watch
 from tests.command import depthwatch, json_lines
 from tests.scenes import analysis_with
 

@@ -1,1 +1,1 @@
-"""The calibrate command: watching, reporting, drawing and saving."""
+"""The calibrate command: watching, drawing and saving."""

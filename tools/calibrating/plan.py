@@ -12,11 +12,11 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
 from depthwatch.pipeline.calibration.bias import stretched
 from depthwatch.pipeline.calibration.pairing import moved
 from depthwatch.pipeline.calibration.whole_site import Calibrated
+from depthwatch.pipeline.footprint import STANDING, footprint_of
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.sight import HIDDEN, OUTSIDE, sight_of
 from depthwatch.pipeline.view import View, world_points
 
-SIDE, CAPTION, HEAD_M = 900, 34, 1.6
+SIDE, CAPTION = 900, 34
 PAPER, INK = (250, 250, 247), (40, 44, 52)
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#6a3d9a", "#666666"
 LEGEND = "Tinted: where a camera sees a standing adult's head.   Dots: people seen.   Dark: walls and furniture."
@@ -68,9 +68,6 @@ def _in_world(camera: Calibrated) -> View:
 
 
 def _coverage(view: View, low: Array, scale: float, width: int, height: int) -> Image.Image:
-    around = np.asarray(Image.fromarray(view.depth).filter(ImageFilter.MaxFilter(15)))
-    view = view._replace(depth=np.where(view.depth > 0, view.depth, around))  # a hole in a wall is no window
-    rows, columns = np.indices((height, width))
-    heads = np.dstack([low[0] + columns / scale, low[1] + (height - rows) / scale, np.full(rows.shape, HEAD_M)])
-    seen = ~np.isin(sight_of(view, heads.reshape(-1, 3), 0.1), (OUTSIDE, HIDDEN)).reshape(height, width)
-    return Image.fromarray(seen.astype(np.uint8) * 255).filter(ImageFilter.MedianFilter(9))
+    rows, columns = np.indices((height, width)).reshape(2, -1)
+    seen = footprint_of(view).at(low + np.column_stack([columns, height - rows]) / scale) & STANDING
+    return Image.fromarray(255 * seen.reshape(height, width)).filter(ImageFilter.MedianFilter(9))

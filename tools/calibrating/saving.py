@@ -10,11 +10,11 @@ from typing import Any
 
 import tomlkit
 
+from depthwatch.daemon.calibrating.report import saved_keys
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.daemon.user_files import read_text, replace_text
 from depthwatch.pipeline.calibration.whole_site import Calibrated
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.geometry import angles_of
 
 
 def update_site(path: Path, results: Mapping[str, Calibrated]) -> None:
@@ -24,7 +24,7 @@ def update_site(path: Path, results: Mapping[str, Calibrated]) -> None:
         if name not in document.get("cameras", {}):
             raise InputError(f"{path}: the camera {name} is no longer in it, so nothing is saved")
         document["cameras"][name].pop("depth_bias", None)
-        document["cameras"][name].update(_keys(result))
+        document["cameras"][name].update(saved_keys(result))
     replace_text(path, tomlkit.dumps(document))
 
 
@@ -40,17 +40,10 @@ def write_site(path: Path, cameras: Mapping[str, SourceOptions], results: Mappin
             keys["library"] = str(options.library.absolute())
         name = _plain(Path(options.name).stem)
         sections[f"{name}-{len(sections) + 1}" if name in sections else name] = keys | (
-            _keys(results[given]) if given in results else {}
+            saved_keys(results[given]) if given in results else {}
         )
     replace_text(path, tomlkit.dumps({"name": _plain(path.stem), "cameras": sections}))
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name)[:60] or "camera"
-
-
-def _keys(result: Calibrated) -> dict[str, Any]:
-    pose = result.placement.pose
-    angles = {key: round(angle, 2) + 0.0 for key, angle in zip(("yaw", "pitch", "roll"), angles_of(pose), strict=True)}
-    bias = {"depth_bias": result.depth_bias} if any(result.depth_bias) else {}
-    return {"position": (pose[:3, 3].round(3) + 0.0).tolist(), **angles, **bias}

@@ -11,16 +11,13 @@ from depthwatch.daemon.sources.kinds import Reel
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.models.choice import DEFAULTS, model_path
 from depthwatch.models.loading import load_detector
-from depthwatch.pipeline.calibration.survey import ThinEvidence, survey
-from depthwatch.pipeline.calibration.whole_site import Calibrated, place_cameras
+from depthwatch.pipeline.calibration.whole_site import MAX_FRAMES, MAX_INSTANTS, SPACING_S, Calibrated, calibrate_site
 from depthwatch.pipeline.frames import Array, Frame
 from depthwatch.pipeline.view import working_camera, working_strides
 from depthwatch.tools.progress import counted
 from depthwatch.tools.watching import is_live, open_together, watch
 
 LIVE_S, RECORDED_S = 60.0, 600.0
-SPACING_S = 0.09
-MAX_INSTANTS, MAX_FRAMES = 400, 2400  # held in memory, at about 150 kB each
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +25,15 @@ log = logging.getLogger(__name__)
 def calibrate_cameras(
     cameras: Mapping[str, SourceOptions], seconds: float | None
 ) -> tuple[dict[str, Calibrated], dict[str, str]]:
-    """The cameras whose floor was found, and what is wrong with each that has no pose in the world."""
     sources = open_together(cameras)
     people, kept = load_detector(model_path(DEFAULTS["people"])), _gather(sources, seconds)
-    surveys, failures, earlier = {}, {}, dict[str, Array]()
-    for name, source in counted(sources.items(), "Finding floors and people", len(sources)):
-        frames = {number: instant.pop(name) for number, instant in enumerate(kept) if name in instant}
+    seen, earlier = [], dict[str, Array]()
+    for name, source in sources.items():
+        frames = {number: instant[name] for number, instant in enumerate(kept) if name in instant}
         given = frames[min(frames)].pose if frames and source.camera.mount == "fixed" else cameras[name].pose
         earlier |= {} if given is None else {name: given}
-        try:
-            if not frames:
-                raise ThinEvidence("it gave no frame in that time")
-            surveys[name] = survey(working_camera(source.camera), frames, people)
-        except ThinEvidence as why:
-            failures[name] = str(why)
-    placed = place_cameras(surveys, earlier)
-    return placed, failures | {name: result.problem for name, result in placed.items() if result.problem}
+        seen.append((name, working_camera(source.camera), frames))
+    return calibrate_site(counted(seen, "Finding floors and people", len(seen)), earlier, people)
 
 
 def _gather(sources: Mapping[str, Reel], seconds: float | None) -> list[dict[str, Frame]]:

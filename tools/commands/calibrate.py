@@ -37,7 +37,8 @@ def calibrate(
     library: Library = None,
 ) -> None:
     """Find where the cameras are, from the floor and from people who walk by."""
-    from depthwatch.tools.calibrating import report, saving, watching
+    from depthwatch.daemon.calibrating import report
+    from depthwatch.tools.calibrating import saving, watching
     from depthwatch.tools.calibrating.plan import draw_plan
     from depthwatch.tools.pictures import require_picture_path
 

@@ -1,7 +1,5 @@
 """`depthwatch run`, `check` and `demo`."""
 
-import tempfile
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -16,14 +14,11 @@ Fast = Annotated[bool, typer.Option("--fast", help="Do not keep to real time, an
 def run(site_file: SiteFile, fast: Fast = False) -> None:
     """Run the daemon until its recordings end or it is stopped. SIGHUP reloads the site file."""
     from depthwatch.daemon.health.journal import subject, use_journal
-    from depthwatch.daemon.planning import plan_site
     from depthwatch.daemon.service import Service
-    from depthwatch.daemon.site import read_site
 
     in_journal = use_journal()
     try:
-        service, site = Service(site_file, fast), read_site(site_file)
-        complete = service.run(site, plan_site(site))
+        complete = Service(site_file, fast).run()
     except (InputError, OSError) as error:
         if not in_journal:
             raise
@@ -41,25 +36,14 @@ def check(site_file: SiteFile) -> None:
 
 
 def demo(
-    seconds: Annotated[float, typer.Option(min=1, metavar="S", help="How long the simulated scene runs.")] = 30,
+    seconds: Annotated[
+        float | None, typer.Option(min=1, metavar="S", help="How long the scene runs: 180, or 30 with --fast.")
+    ] = None,
     fast: Fast = False,
 ) -> None:
-    """Run the daemon on a simulated hall with a crowd and a fall."""
+    """Run the daemon and its page on a simulated airport queue, and a hall where someone falls."""
     from depthwatch.daemon.health.journal import use_journal
-    from depthwatch.daemon.instants import window_of
-    from depthwatch.daemon.plans import SourcePlan
-    from depthwatch.daemon.service import Service
-    from depthwatch.daemon.site import Site
-    from depthwatch.tools.simulator import hall
-    from depthwatch.tools.simulator.filming import FRAME_RATE
+    from depthwatch.tools.demo import run_demo
 
-    opener, window = f"{hall.__name__}:{hall.open_camera.__name__}", window_of(1 / FRAME_RATE)
-    plans = {name: SourcePlan(opener, [name, seconds], window) for name in hall.CAMERAS}
-    typer.echo(
-        f"Two simulated cameras watch a hall for {seconds:g} s. Someone falls at {hall.FALL_AT_S:g} s.", err=True
-    )
-    with tempfile.TemporaryDirectory() as state:
-        cameras = {name: {"source": "simulator"} for name in plans}
-        site = {"name": "demo", "state_dir": state, "cameras": cameras, **tomllib.loads(hall.SHAPES)}
-        use_journal()
-        Service(None, fast).run(Site.model_validate(site), plans)
+    use_journal()
+    run_demo(seconds or (30 if fast else 180), fast)

@@ -14,7 +14,8 @@ from depthwatch.pipeline.counting.layout import Line, Zone
 from depthwatch.pipeline.counting.shapes import Shapes
 from depthwatch.pipeline.frames import Job, News
 from depthwatch.pipeline.method import Detector
-from depthwatch.pipeline.watch import Brief, Watch
+from depthwatch.pipeline.site_watch import Brief
+from depthwatch.pipeline.watch import Watch
 from depthwatch.tools.progress import counted
 from depthwatch.tools.report_page import Table
 from depthwatch.tools.simulator import door

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from depthwatch.tools.labels import FrameLabels
 from depthwatch.tools.simulator.actors import Actor
 from depthwatch.tools.simulator.performance import perform
 from depthwatch.tools.simulator.render import Canvas, Thing
-from depthwatch.tools.simulator.sensor import Sensor
+from depthwatch.tools.simulator.sensor import Sensor, sense
 
 FRAME_RATE = 10
 CAMERA = Camera(320, 240, 285.0, 285.0, 159.5, 119.5)
@@ -39,26 +38,19 @@ class Crew:
     def shoot(self, t: float) -> dict[str, tuple[Frame, FrameLabels]]:
         (actors, props), shots = self._scene.at(t), {}
         for name, empty in self._empty.items():
-            canvas, number = empty.copy(), list(self._scene.poses).index(name)
-            for prop in props:
-                canvas.draw(prop)
-            random = np.random.default_rng([self._seed, number, round(t * 1000)])
-            depth, labels = perform(canvas, actors, self._scene.sensor._replace(seed=number), random)
+            canvas, sensor, random = self._set_up(name, t, props)
+            depth, labels = perform(canvas, actors, sensor, random)
             shots[name] = Frame(t, depth, empty.pose), labels
         return shots
 
+    def depth(self, name: str, t: float) -> Array:
+        """The same image, without the cost of labels."""
+        actors, props = self._scene.at(t)
+        return sense(*self._set_up(name, t, [*props, *(thing for actor in actors for thing in actor.things)]))
 
-class SimulatedCamera:
-    """One camera of a scene, as a source for the daemon."""
-
-    camera = CAMERA
-
-    def __init__(self, scene: Scene, name: str, seconds: float) -> None:
-        self._crew, self._name, self._seconds = Crew(scene, 0, [name]), name, seconds
-        self._crew.shoot(0.0)  # compiles the renderer before the clock starts
-
-    def frames(self, start: float) -> Iterator[Frame]:
-        index = math.ceil(max(start, 0) * FRAME_RATE)
-        while index / FRAME_RATE < self._seconds:
-            yield self._crew.shoot(index / FRAME_RATE)[self._name][0]
-            index += 1
+    def _set_up(self, name: str, t: float, things: list[Thing]) -> tuple[Canvas, Sensor, np.random.Generator]:
+        canvas, number = self._empty[name].copy(), list(self._scene.poses).index(name)
+        for thing in things:
+            canvas.draw(thing)
+        random = np.random.default_rng([self._seed, number, round(t * 1000)])
+        return canvas, self._scene.sensor._replace(seed=number), random

@@ -10,7 +10,7 @@ import numpy as np
 from depthwatch.pipeline.geometry import camera_pose, rigid, turn
 from depthwatch.tools.simulator import clutter, furniture, postures
 from depthwatch.tools.simulator.actors import Actor, Person, act, random_darkness, random_person
-from depthwatch.tools.simulator.filming import Scene, SimulatedCamera
+from depthwatch.tools.simulator.filming import Scene
 from depthwatch.tools.simulator.library import Library
 from depthwatch.tools.simulator.mesh import blob
 from depthwatch.tools.simulator.render import Thing
@@ -64,7 +64,3 @@ def hall(library: Library, seed: int) -> Scene:
         return [*actors, act(faller, posture, FALL_PLACE, 15, id=1)], []
 
     return Scene(room.things, CAMERAS, at)
-
-
-def open_camera(name: str, seconds: float) -> SimulatedCamera:
-    return SimulatedCamera(hall(Library(), 0), name, seconds)

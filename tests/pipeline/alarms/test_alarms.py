@@ -8,7 +8,8 @@ import pytest
 from depthwatch.pipeline.counting.layout import Zone
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.geometry import camera_pose, turn
-from depthwatch.pipeline.watch import Brief, Watch
+from depthwatch.pipeline.site_watch import Brief
+from depthwatch.pipeline.watch import Watch
 from depthwatch.tools.simulator import postures
 from tests.scenes import CAMERA, ON_WALL, analysis_with, box, lying, posed, shoot, standing
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from depthwatch.pipeline.calibration.whole_site import Calibrated
-from depthwatch.pipeline.geometry import angles_of
+from depthwatch.pipeline.geometry import angles_of, pose_keys
 
 TOLD_AT_M = 5.0
 
@@ -41,12 +41,16 @@ def as_json(
 def as_text(names: Iterable[str], placed: Mapping[str, Calibrated], failures: Mapping[str, str]) -> str:
     lines = []
     for name in names:
-        lines += [name, *(f"  {line}" for line in (_facts(placed[name]) if name in placed else []))]
+        lines += [name, *(f"  {line}" for line in (facts(placed[name]) if name in placed else []))]
         lines += [f"  NOT CALIBRATED: {failures[name]}"] if name in failures else []
     return "\n".join(lines)
 
 
-def _facts(result: Calibrated) -> Iterable[str]:
+def saved_keys(result: Calibrated) -> dict[str, Any]:
+    return pose_keys(result.placement.pose) | ({"depth_bias": result.depth_bias} if any(result.depth_bias) else {})
+
+
+def facts(result: Calibrated) -> Iterable[str]:
     survey, placement = result.survey, result.placement
     (x, y, height), (yaw, pitch, roll) = placement.pose[:3, 3], angles_of(placement.pose)
     place = "" if result.problem else f", at x {x:z.2f}, y {y:z.2f}, yaw {yaw:z.1f}°"

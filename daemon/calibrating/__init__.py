@@ -1,0 +1,1 @@
+"""Calibrates cameras while the daemon goes on watching through them."""

@@ -1,0 +1,1 @@
+"""The page and its API, in a process of their own."""
