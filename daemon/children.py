@@ -16,6 +16,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from depthwatch.daemon.nameless import nameless_file
 from depthwatch.pipeline.errors import InputError
 
 Message = dict[str, Any]
@@ -42,7 +43,7 @@ class Channel:
         data = json.dumps({"kind": kind, **fields}, default=str).encode()
         with contextlib.suppress(ConnectionError, BlockingIOError), contextlib.ExitStack() as stack:
             if len(data) > MAX_MESSAGE_BYTES:
-                file = stack.enter_context(os.fdopen(os.memfd_create("message"), "wb", buffering=0))
+                file = stack.enter_context(nameless_file("message"))
                 file.write(data)
                 data, descriptors = IN_A_FILE, [*descriptors, file.fileno()]
             socket.send_fds(self._socket, [data], descriptors)

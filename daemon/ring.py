@@ -16,6 +16,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from depthwatch.daemon.nameless import nameless_memory
 from depthwatch.pipeline.frames import Array, Camera, Frame
 
 SLOTS = 3  # one being written, one waiting and one being read
@@ -38,7 +39,7 @@ def _read(pipe: int, size: int) -> bytes | None:
 
 class RingWriter:
     def __init__(self, camera: Camera) -> None:
-        memory = os.memfd_create("depthwatch-ring")
+        memory = nameless_memory("ring")
         os.posix_fallocate(memory, 0, SLOTS * camera.height * camera.width * 2)
         self._slots = _slots(memory, camera)
         self._waiting, self._filled = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import mmap
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from depthwatch.daemon.nameless import nameless_file
 from depthwatch.pipeline.calibration.whole_site import MAX_FRAMES, MAX_INSTANTS, SPACING_S
 from depthwatch.pipeline.frames import Camera, Frame
 from depthwatch.pipeline.view import working_camera, working_strides
@@ -22,7 +22,7 @@ class Walk:
     def __init__(self, t: float, seconds: float, cameras: int) -> None:
         self._start, self.ends_at = t, t + seconds
         self._spacing = max(SPACING_S, seconds / min(MAX_INSTANTS, MAX_FRAMES // cameras))
-        self.file = os.fdopen(os.memfd_create("depthwatch-walk"), "wb", buffering=0)
+        self.file = nameless_file("walk")
         self.index: dict[str, dict[str, Any]] = {}
 
     def add(self, t: float, name: str, camera: Camera, frame: Frame) -> None:

@@ -15,6 +15,7 @@ apt-get purge -qq --auto-remove gcc libc6-dev python3-dev libsystemd-dev pkg-con
 package=$(echo /opt/depthwatch/lib/python3.??/site-packages/depthwatch)
 find "$package" -name '*.py' -exec touch -d "@$(date +%s)" {} +
 /opt/depthwatch/bin/python -m compileall -q "$package"
+[ ! -d /opt/python ] || "$PYTHON" -m compileall -q -x 'site-packages|test|lib2to3|idlelib' /opt/python/lib/python3.??
 . /usr/lib/depthwatch/processor
 NUMBA_CPU_NAME=$NUMBA_CPU_NAME NUMBA_CPU_FEATURES= NUMBA_CACHE_DIR=/usr/lib/depthwatch/kernels /opt/depthwatch/bin/python -c '
 from depthwatch.daemon.api import open_analysis

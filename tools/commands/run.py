@@ -1,5 +1,6 @@
 """`depthwatch run`, `check` and `demo`."""
 
+import traceback
 from pathlib import Path
 from typing import Annotated
 
@@ -19,10 +20,11 @@ def run(site_file: SiteFile, fast: Fast = False) -> None:
     in_journal = use_journal()
     try:
         complete = Service(site_file, fast).run()
-    except (InputError, OSError) as error:
+    except Exception as error:
         if not in_journal:
             raise
-        subject("failed").error("%s", error)
+        expected = isinstance(error, InputError | OSError)
+        subject("failed").error("%s", error if expected else f"{error!r}\n{traceback.format_exc()}")
         complete = False
     raise typer.Exit(0 if complete else 1)
 
