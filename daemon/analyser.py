@@ -11,6 +11,7 @@ from pathlib import Path
 from depthwatch.daemon.calibrating.walk import Walk
 from depthwatch.daemon.children import Channel, Message, serve, showing_life
 from depthwatch.daemon.glances import Glances
+from depthwatch.daemon.hub.sharing import Sharing
 from depthwatch.daemon.intake import Intake, LiveIntake
 from depthwatch.daemon.reporter import Reporter, brief_of, run_name
 from depthwatch.daemon.ring import RingReader
@@ -22,9 +23,11 @@ from depthwatch.pipeline.watch import Watch, warm_up
 
 
 class Analyser:
-    def __init__(self, supervisor: Channel, site: Site, watch: Watch, window: float, start: Message) -> None:
+    def __init__(self, supervisor: Channel, site: Site, watch: Watch, setup: Message, start: Message) -> None:
         self._supervisor, self._watch, self._epoch = supervisor, watch, start["epoch"]
-        cameras, glances = site.cameras, Glances(watch)
+        cameras, glances, window = site.cameras, Glances(watch), setup["window"]
+        shares = site.mqtt and site.mqtt.share_tracks
+        self._sharing = Sharing(supervisor, watch, glances, setup["origin"]) if shares else None
         self._intake = Intake(cameras, window) if self._epoch is None else LiveIntake(cameras, window, self._epoch)
         self._reporter = Reporter(supervisor, site, watch, start, self._take_sums)
         self._answers = {"people": glances.people, "plan": glances.plan, "preview": glances.preview}
@@ -66,6 +69,8 @@ class Analyser:
                 if self._walk:
                     self._walk.add(t, name, self._lenses[name], frame)
         self._reporter.tell(t, news)
+        if self._sharing:
+            self._sharing.share(max((frame.t for frame in frames.values() if frame), default=t))
         if self._walk and t >= self._walk.ends_at:
             with self._walk.file as file:
                 self._supervisor.send("walked", [file.fileno()], index=self._walk.index)
@@ -93,7 +98,7 @@ def main(supervisor: Channel) -> None:
     with showing_life(supervisor):
         watch = _prepare(supervisor, site)
     supervisor.send("ready")
-    Analyser(supervisor, site, watch, setup["window"], supervisor.receive()).run()
+    Analyser(supervisor, site, watch, setup, supervisor.receive()).run()
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ def check_site(site: Site) -> list[str]:
     lines = [
         f"camera {name}: {_try(camera)}, for {' and '.join(camera.detect)}" for name, camera in site.cameras.items()
     ]
+    lines += [f"box {name}: at {box.position or [0, 0]}, turned by {box.yaw:g}°" for name, box in site.boxes.items()]
     for job, (file, overrides) in site.models().items():
         lines.append(f"{job}: {Path(file).name}, {load_detector(Path(file), job, overrides).method.settings}")
     lines += [f"line {name}: {len(line.points)} points" for name, line in site.lines.items()]

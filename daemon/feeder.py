@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from depthwatch.daemon.nameless import nameless_memory
+
 
 class Feeder:
     """`path` is what follows `feed:` in the site file. The daemon may start, stop and restart at any time."""
@@ -49,7 +51,7 @@ class Feeder:
             "taken_at": time.time() if taken_at is None else float(taken_at),
         }
         with (
-            os.fdopen(os.memfd_create("depth"), "wb") as pixels,
+            os.fdopen(nameless_memory("depth"), "wb") as pixels,
             socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link,
         ):
             pixels.write(depth.data)

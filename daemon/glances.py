@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from depthwatch.daemon.children import Message
-from depthwatch.daemon.footprints import packed
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.footprint import footprint_of
 from depthwatch.pipeline.frames import MAX_RANGE_M
@@ -35,7 +34,7 @@ class Glances:
         for name in [*(name for name in views if name not in self._cameras), *oldest]:
             view = views[name] if views[name].moves else analysis.backgrounds([name])[0]
             self._cameras.pop(name, None)
-            self._cameras[name] = {"pose": _placed(view), "moves": view.moves, "footprint": packed(footprint_of(view))}
+            self._cameras[name] = {"pose": _placed(view), "moves": view.moves, "footprint": footprint_of(view).packed()}
         return {"cameras": self._cameras, "boxes": {}}
 
     def preview(self, order: Message) -> dict[str, Any]:

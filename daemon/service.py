@@ -58,6 +58,8 @@ class Service:
         plans = self._planner(site)
         if self._fast and any(plan.live for plan in plans.values()):
             raise InputError("--fast is for recordings, and this site has a live camera")
+        if self._fast and (site.boxes or (site.mqtt and site.mqtt.share_tracks)):
+            raise InputError("a hub and its boxes keep to real time; leave out --fast")
         check_outputs(site)
         return site, plans, AnalysisPost.loaded(site, plans, self._stop)
 

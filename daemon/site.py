@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from depthwatch.daemon.sections import Name, Secret, Section, SitePath
-from depthwatch.daemon.sources.options import SourceOptions
+from depthwatch.daemon.sections import Metres, Name, Secret, Section, SitePath
+from depthwatch.daemon.sources.options import Degrees, SourceOptions
 from depthwatch.daemon.user_files import read_text
 from depthwatch.daemon.web.settings import WebSection
 from depthwatch.models.choice import DEFAULTS, model_path
@@ -19,9 +19,11 @@ from depthwatch.models.validation import explained
 from depthwatch.pipeline.alarms.rules import AlarmRules
 from depthwatch.pipeline.counting.layout import MAX_SHAPES, Line, Zone
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Job
+from depthwatch.pipeline.frames import JOBS, MAX_CAMERAS, Array, Job
+from depthwatch.pipeline.geometry import rigid, turn
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
+MAX_BOXES = 500
 
 
 def _model_file(name: str, info: ValidationInfo) -> str:
@@ -58,6 +60,25 @@ class CameraSection(SourceOptions):
     loop: bool = False
 
 
+class BoxSection(Section):
+    """Where the origin of a box's frame is on the site, and how far that frame is turned."""
+
+    position: list[Metres] | None = Field(default=None, min_length=2, max_length=3)
+    yaw: Degrees = 0.0
+
+    @model_validator(mode="after")
+    def _is_on_the_floor(self) -> BoxSection:
+        if self.position and any(self.position[2:]):
+            raise ValueError("position: expected x and y; a box's frame is on the floor")
+        if self.yaw and not self.position:
+            raise ValueError("yaw needs a position")
+        return self
+
+    @property
+    def pose(self) -> Array:
+        return rigid(turn(self.yaw), (*(self.position or (0, 0))[:2], 0))
+
+
 class JobSection(Section):
     model: Annotated[str, AfterValidator(_model_file)] | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
@@ -81,6 +102,7 @@ class MqttSection(Section):
     username: str | None = None
     password_file: Secret | None = None
     positions: bool = False
+    share_tracks: bool = False
     home_assistant: bool = True
 
     @model_validator(mode="after")
@@ -101,7 +123,8 @@ class RobotSection(Section):
 class Site(Section):
     name: Name
     state_dir: SitePath = Field(Path("state"), validate_default=True)
-    cameras: dict[Name, CameraSection] = Field(min_length=1, max_length=MAX_CAMERAS)
+    cameras: dict[Name, CameraSection] = Field(default_factory=dict, max_length=MAX_CAMERAS)
+    boxes: dict[Name, BoxSection] = Field(default_factory=dict, max_length=MAX_BOXES)
     lines: dict[Name, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
     zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
     child_height: float = Field(default=1.4, ge=0.8, le=2)
@@ -118,11 +141,17 @@ class Site(Section):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Site:
+        if bool(self.cameras) == bool(self.boxes):
+            raise ValueError("a hub has [boxes.NAME] in place of cameras" if self.boxes else "cameras: is missing")
+        if self.boxes and (not self.mqtt or self.mqtt.share_tracks or self.robot):
+            raise ValueError("a hub needs an [mqtt] section, and has neither share_tracks nor [robot]")
+        if self.name in self.boxes:
+            raise ValueError("a hub needs a name that none of its boxes has")
         live = [camera.source for camera in self.cameras.values() if camera.scheme]
         if twice := next((source for source in live if live.count(source) > 1), None):
             raise ValueError(f"two cameras have the source {twice}")
         counted = self.lines or any(zone.is_counted for zone in self.zones.values())
-        if counted and not any("people" in camera.detect for camera in self.cameras.values()):
+        if counted and self.cameras and not any("people" in camera.detect for camera in self.cameras.values()):
             raise ValueError('lines and zones need a camera that detects "people"')
         if self.robot and not self.mqtt:
             raise ValueError("robot.odometry_topic needs an [mqtt] section")

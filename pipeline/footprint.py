@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from base64 import b64encode
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from depthwatch.pipeline.view import View, floor_bounds, to_world
 
 CELL_M = 0.1
 STANDING, LYING, SOLID = 1, 2, 4  # a cell's bits
+LAYERS = {"standing": STANDING, "lying": LYING, "solid": SOLID}
 HEAD_M, BODY_M, SOLID_M = 1.6, 0.2, (0.25, 2.0)
 HOLE_PIXELS, MIN_POINTS = 8, 2
 
@@ -28,6 +30,12 @@ class Footprint(NamedTuple):
     def centres(self, bits: int) -> Array:
         rows, columns = np.nonzero(self.cells & bits)
         return (np.column_stack([columns + self.west, rows + self.south]) + 0.5) * CELL_M
+
+    def packed(self) -> dict[str, Any]:
+        """For JSON. Each layer is a bit for each cell, row by row from the south, in base64."""
+        place = {"cell": CELL_M, "west": self.west, "south": self.south}
+        layers = {name: b64encode(np.packbits(self.cells & bit).tobytes()).decode() for name, bit in LAYERS.items()}
+        return place | {"columns": self.cells.shape[1], "rows": self.cells.shape[0]} | layers
 
     def at(self, places: Array) -> Array:
         """The bits at each x and y."""

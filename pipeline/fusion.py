@@ -21,20 +21,22 @@ def confidences(sightings: Array, poses: Array) -> Array:
 
 
 @kernel
-def fuse(sightings: Array, owners: Array, weights: Array, apart: float) -> Array:
-    """Rows of x, y, height and score. The closest sightings join first, and never two from one camera."""
+def fuse(sightings: Array, owners: Array, weights: Array, apart: Array) -> Array:
+    """Rows of x, y, height and score. The closest sightings join first, and never two of one owner.
+
+    `apart` says for each how far from another it may be.
+    """
     count = len(sightings)
-    leaders, cameras, sums = np.arange(count), np.empty(count, np.int64), np.empty((count, 4))
+    leaders, nexts, sums = np.arange(count), np.arange(count), np.empty((count, 4))
     for i in range(count):
-        cameras[i], sums[i, 3] = 1 << owners[i], weights[i] * sightings[i, 3]
+        sums[i, 3] = weights[i] * sightings[i, 3]
         for axis in range(3):
             sums[i, axis] = sums[i, 3] * sightings[i, axis]
-    for _, first, second in _close_pairs(sightings, apart):
+    for _, first, second in _close_pairs(sightings, apart.max() if count else 0.0):
         a, b = _leader(leaders, first), _leader(leaders, second)
         x, y = sums[a, 0] / sums[a, 3] - sums[b, 0] / sums[b, 3], sums[a, 1] / sums[a, 3] - sums[b, 1] / sums[b, 3]
-        if not cameras[a] & cameras[b] and math.hypot(x, y) < apart:
-            leaders[b] = a
-            cameras[a] |= cameras[b]
+        if math.hypot(x, y) < min(apart[first], apart[second]) and not _share_an_owner(nexts, owners, a, b):
+            leaders[b], nexts[a], nexts[b] = a, nexts[b], nexts[a]
             for column in range(4):
                 sums[a, column] += sums[b, column]
 
@@ -53,6 +55,18 @@ def fuse(sightings: Array, owners: Array, weights: Array, apart: float) -> Array
             people[found, 3] = 1 - doubts[i]
             found += 1
     return people[:found]
+
+
+@kernel
+def _share_an_owner(nexts: Array, owners: Array, a: int, b: int) -> bool:
+    """Each group is a ring in `nexts`."""
+    i, j = a, b
+    while owners[i] != owners[j]:
+        j = nexts[j]
+        i = nexts[i] if j == b else i
+        if i == a and j == b:
+            return False
+    return True
 
 
 @kernel

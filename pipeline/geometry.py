@@ -18,6 +18,10 @@ def rigid(rotation: ArrayLike, position: ArrayLike) -> Array:
     return pose
 
 
+def moved(pose: Array, points: Array) -> Array:
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
 def from_quaternion(quaternion: Array) -> Array:
     """The rotation matrix of (x, y, z, w)."""
     x, y, z, w = quaternion / np.linalg.norm(quaternion)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
 import numpy as np
 
 from depthwatch.pipeline.frames import MAX_RANGE_M, MIN_RANGE_M, Array
@@ -9,6 +11,19 @@ from depthwatch.pipeline.kernel import kernel
 from depthwatch.pipeline.view import View, to_pixel
 
 OUTSIDE, NO_READING, HIDDEN, SURFACE, CLEAR = range(5)
+
+
+class Onlooker(Protocol):
+    """Has a view's answers, without its depth. It never changes."""
+
+    @property
+    def moves(self) -> bool: ...
+
+    def sight(self, points: Array) -> Array: ...
+
+
+def look(viewer: View | Onlooker, points: Array, slack: float) -> Array:
+    return sight_of(viewer, points, slack) if isinstance(viewer, View) else viewer.sight(points)
 
 
 @kernel

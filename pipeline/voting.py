@@ -52,7 +52,8 @@ class Voting(Method):
             sightings = np.array([detection[:4] for detection in detections])
             owners = np.repeat(np.arange(len(found)), [len(seen) for seen in found])
             weights = confidences(sightings, np.array([view.pose for (view,) in groups])[owners])
-            return [Detection(*row) for row in fuse(sightings, owners, weights, self.apart_between_views).tolist()]
+            apart = np.full(len(sightings), self.apart_between_views)
+            return [Detection(*row) for row in fuse(sightings, owners, weights, apart).tolist()]
         return detections
 
 

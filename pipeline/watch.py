@@ -9,7 +9,7 @@ from depthwatch.pipeline.alarms.inspection import Inspection
 from depthwatch.pipeline.alarms.surroundings import Surroundings
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.counting.presence import Presence
-from depthwatch.pipeline.counting.shapes import Shapes
+from depthwatch.pipeline.counting.shapes import warm_up_shapes
 from depthwatch.pipeline.counting.tracker import Tracker
 from depthwatch.pipeline.footprint import footprint_of
 from depthwatch.pipeline.frames import Camera, Detection, Finding, Frame, Job, News, Problem
@@ -29,9 +29,10 @@ class Watch(SiteWatch):
         self._presence: dict[str, Presence] = {}
         self._health: dict[str, tuple[bool, Problem | None]] = {}
         self._chart: int | None = 0
+        self.findings: dict[Job, Finding] = {}
 
     def update(self, t: float, frames: Mapping[str, Frame | None]) -> list[News]:
-        findings = self.follow(t, frames)
+        self.findings = findings = self.follow(t, frames)
         return [*self._camera_news(t, findings), *self._counts(t, findings), *self._falls(t, findings)]
 
     def follow(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
@@ -90,9 +91,6 @@ def warm_up(tracks_only: bool = False) -> None:
     tracker.update(0.0, [Detection(0.0, 0.0, 1.0, 1.0)])
     tracker.update(0.1, [], [view])
     if not tracks_only:
-        shapes = Shapes([[(0, 0), (1, 0), (0, 1)]], True)
-        shapes.crossed([(0, 0, 1, 1)])
-        shapes.around([(0, 0)], 0)
-        shapes.distance(0, 0.0, 0.0)
+        warm_up_shapes()
         footprint_of(view)
         Surroundings([view], []).body(0.0, 0.0, 1.0, new=False)

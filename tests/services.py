@@ -68,17 +68,19 @@ def mosquitto(tmp_path):
 
 
 class Daemon:
-    def __init__(self, folder):
+    def __init__(self, folder, name="test"):
+        folder.mkdir(exist_ok=True)
+        self.name = name
         self.site, self.log, self.errors = folder / "site.toml", folder / "events.jsonl", folder / "stderr"
         self.process = None
 
-    def start(self, sources, *options, loop=False, mqtt="", more=""):
+    def start(self, sources, *options, loop=False, mqtt="", more="", env=None):
         cameras = (f'[cameras."{path.stem}"]\nsource = "{path}"\nloop = {str(loop).lower()}\n' for path in sources)
         self.site.write_text(
-            f'name = "test"\n{"".join(cameras)}{more}\n[log]\npath = "events.jsonl"\n{mqtt and "[mqtt]"}\n{mqtt}'
+            f'name = "{self.name}"\n{"".join(cameras)}{more}\n[log]\npath = "events.jsonl"\n{mqtt and "[mqtt]"}\n{mqtt}'
         )
         with self.errors.open("w") as errors:
-            self.process = subprocess.Popen([DEPTHWATCH, "run", self.site, *options], stderr=errors)
+            self.process = subprocess.Popen([DEPTHWATCH, "run", self.site, *options], stderr=errors, env=env)
 
     def events(self, kind=None):
         text = self.log.read_text().rpartition("\n")[0] if self.log.exists() else ""
@@ -86,6 +88,14 @@ class Daemon:
 
     def state(self, camera):
         return next((event["state"] for event in self.events("camera")[::-1] if event["camera"] == camera), None)
+
+    def finish(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            print(self.errors.read_text())
+            for event in self.events()[:2000]:
+                _check_schema(event)
 
     def children(self):
         """Process numbers, by camera name. The analysis has an empty name."""
@@ -96,14 +106,8 @@ class Daemon:
 
 @pytest.fixture
 def daemon(tmp_path):
-    running = Daemon(tmp_path)
-    yield running
-    if running.process:
-        running.process.kill()
-        running.process.wait()
-        print(running.errors.read_text())
-        for event in running.events()[:2000]:
-            _check_schema(event)
+    yield (running := Daemon(tmp_path))
+    running.finish()
 
 
 @cache

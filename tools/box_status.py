@@ -65,6 +65,9 @@ def details(health: Report) -> Iterator[str]:
                 f"{it['valid']:.0%} valid",
             ]
         yield f"camera {name}: {', '.join(facts)}"
+    for name, it in health.get("boxes", {}).items():
+        own = f"{it['verdict']}: {it['summary']}" if it["verdict"] and it["state"] == "seeing" else it["problem"]
+        yield f"box {name}: {own or it['state']}, {it['dropped']} bad messages, {it['late']} late or repeated"
     box, clock = health["box"], {True: "synchronised", False: "not synchronised", None: "not known"}
     heat = "" if box["temperature_c"] is None else f", {box['temperature_c']:.0f} °C"
     yield f"delivery: broker {box['broker'] or 'not set'}, {box['outbox']} events in the outbox"

@@ -116,6 +116,8 @@ def _add(sums: Sums, event: dict[str, Any]) -> None:
             del sums.alarms[str(event["alarm"])]
     elif kind == "camera" and event["state"] == "blind":
         sums.troubles[f"Camera {event['camera']} went blind"] += 1
+    elif kind == "box" and event["problem"] == "silent":
+        sums.troubles[f"Box {event['box']} fell silent"] += 1
     elif kind == "loss":
         sums.troubles[f"Events were lost: {event['cause']}"] += 1
 

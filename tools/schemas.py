@@ -38,11 +38,12 @@ class Line(Event):
 
 
 class Presence(Event):
-    """Of a camera or of a zone."""
+    """Of a camera, a zone or a hub's box."""
 
     type: Literal["presence"]
     camera: str = ""
     zone: str = ""
+    box: str = ""
     count: int | None
     children: int | None = None
 
@@ -101,7 +102,7 @@ class Fall(Event):
     located: bool = Field(description="False if x and y are in a robot's own frame.")
     repeat: int = Field(description="How often it has been confirmed again.")
     test: bool
-    reason: Literal["upright", "empty", "command", "unconfirmed", "test over"] | None = None
+    reason: Literal["upright", "empty", "command", "unconfirmed", "test over", "boxes"] | None = None
 
 
 class Camera(Event):
@@ -109,6 +110,14 @@ class Camera(Event):
     camera: str
     state: Literal["seeing", "blind"]
     problem: Problem | None
+
+
+class Box(Event):
+    type: Literal["box"]
+    box: str
+    state: Literal["seeing", "blind"]
+    problem: Literal["silent", "starting", "a camera is blind"] | None
+    sees_falls: bool | None = Field(description="Null if it does not look for any.")
 
 
 class Inspected(Event):
@@ -139,7 +148,7 @@ class Positions(BaseModel):
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    events = Crossing, Line, Presence, Visit, Queue, Limit, Summary, Fall, Camera, Inspected, Loss
+    events = Crossing, Line, Presence, Visit, Queue, Limit, Summary, Fall, Camera, Box, Inspected, Loss
     models: tuple[type[BaseModel], ...] = *events, Positions, Command
     return {model.__name__.lower(): {"$schema": DIALECT, **model.model_json_schema()} for model in models}
 

@@ -11,6 +11,7 @@ from depthwatch.pipeline.counting.layout import Renames, unchanged
 from depthwatch.pipeline.frames import News
 
 QUEUE_FIGURES = "wait", "predicted_wait", "throughput"
+MEMBERS = {"zones": "zone", "cameras": "camera", "boxes": "box"}
 MAX_INSPECTED = 10_000
 
 
@@ -20,6 +21,8 @@ class Board:
         self.topics: dict[str, dict[str, Any]] = self._shapes(site)
         for name in site.cameras:
             self.topics[f"cameras/{name}"] = {"state": "blind", "problem": "no frames", "count": None}
+        for name in site.boxes:
+            self.topics[f"boxes/{name}"] = {"state": "blind", "problem": "silent", "sees_falls": False, "count": None}
         self.topics["falls"] = self._falls()
         self.changed = set(self.topics)  # one that is no longer a topic has been deleted
         self.inspected: dict[str, Any] | None = None
@@ -41,10 +44,8 @@ class Board:
         elif kind == "line":
             self._set(f"lines/{fields['line']}", {"counting": fields["state"] == "counting"})
         elif kind == "presence":
-            self._set(
-                f"zones/{fields['zone']}" if "zone" in fields else f"cameras/{fields['camera']}",
-                {"count": fields["count"]},
-            )
+            group = next(group for group, key in MEMBERS.items() if key in fields)
+            self._set(f"{group}/{fields[MEMBERS[group]]}", {"count": fields["count"]})
         elif kind == "queue":
             over = (
                 {}
@@ -56,11 +57,13 @@ class Board:
             self._set(f"zones/{fields['zone']}", {"over_limit": fields["state"] == "above"})
         elif kind == "camera":
             self._set(f"cameras/{fields['camera']}", {"state": fields["state"], "problem": fields["problem"]})
+        elif kind == "box":
+            self._set(f"boxes/{fields['box']}", {key: fields[key] for key in ("state", "problem", "sees_falls")})
         elif kind == "inspected":
             earlier = self.inspected["cells"] if self.inspected and self.inspected["chart"] == fields["chart"] else []
             cells = dict.fromkeys(map(tuple, [*earlier, *fields["cells"]]))
             self.inspected = fields | {"cells": list(cells)[-MAX_INSPECTED:]}
-        if kind in ("camera", "fall"):
+        if kind in ("camera", "box", "fall"):
             self._set("falls", self._falls())
 
     def blackout(self) -> Iterator[News]:
@@ -69,10 +72,12 @@ class Board:
             group, _, name = topic.partition("/")
             if group == "cameras" and now["state"] != "blind":
                 yield News("camera", {"camera": name, "state": "blind", "problem": "no frames"})
+            if group == "boxes" and now["problem"] != "silent":
+                yield News("box", {"box": name, "state": "blind", "problem": "silent", "sees_falls": False})
             if group == "lines" and now["counting"]:
                 yield News("line", {"line": name, "state": "unknown"})
             if now.get("count") is not None:
-                yield News("presence", {group.removesuffix("s"): name, "count": None})
+                yield News("presence", {MEMBERS[group]: name, "count": None})
                 if "wait" in now:
                     yield News("queue", {"zone": name, "length": None, **dict.fromkeys(QUEUE_FIGURES)})
 
@@ -89,10 +94,10 @@ class Board:
     def _falls(self) -> dict[str, Any]:
         """With no alarm, `fallen` is false only while every camera that looks for falls can see."""
         alarms = [it for it in self._ledger.alarms.values() if it["state"] != "suspected"]
-        watching = self._for_falls and all(
-            self.topics[f"cameras/{name}"]["state"] == "seeing" for name in self._for_falls
-        )
-        listed = [{key: it[key] for key in ("alarm", "state", "x", "y", "test")} for it in alarms]
+        sights = [self.topics[f"cameras/{name}"]["state"] == "seeing" for name in self._for_falls]
+        sights += [box["sees_falls"] for box in self.group("boxes").values() if box["sees_falls"] is not None]
+        watching = sights and all(sights)
+        listed = [{key: it[key] for key in ("alarm", "state", "x", "y", "located", "test")} for it in alarms]
         return {"fallen": True if alarms else False if watching else None, "alarms": listed}
 
     def _set(self, topic: str, values: dict[str, Any]) -> None:

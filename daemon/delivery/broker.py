@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from depthwatch.daemon.commands import Command, read_command
@@ -24,7 +24,7 @@ from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.site import MqttSection, Site
 from depthwatch.pipeline.errors import InputError
 
-WINDOW, MAX_HEARD = 100, 1000
+WINDOW, MAX_HEARD, MAX_UNSENT = 100, 1000, 10
 # A broker that takes this long over a message is gone, and a client that takes this long to connect is replaced.
 ANSWER_S, CONNECT_S = 10.0, 30.0
 RETRY_S = 0.7, 8.0  # the first wait and the longest
@@ -50,8 +50,9 @@ class Broker:
         self._trouble: str | None = None
         self._connected, self._modern, self._snubs, self._due = False, True, 0, 0.0
         self._sent, self._in_flight, self._refused = dict[str, int](), dict[int, Row](), dict[str, float]()
+        self._told: deque[MQTTMessageInfo] = deque(maxlen=MAX_UNSENT)
         self._acknowledged: set[int] = set()
-        self._wait = RETRY_S[0]
+        self._wait, self._retained = RETRY_S[0], dict[str, object]()
         self.commands: deque[Command] = deque(maxlen=20)
         self.delivered = 0
 
@@ -83,10 +84,12 @@ class Broker:
                 self.tell(f"state/{topic}", self._board.topics.get(topic), retain=True)
 
     def tell(self, subtopic: str, content: object, retain: bool = False) -> None:
-        """At most once, and only now. None removes what was retained."""
-        if self._client and self._connected and (retain or not self._client.want_write()):
-            text = None if content is None else json.dumps(content, ensure_ascii=False)
-            self._client.publish(f"{self._root}/{subtopic}", text, retain=retain)
+        """At most once, and only now, unless it is retained. None removes what was retained."""
+        if retain and not subtopic.startswith("state/"):
+            self._retained[subtopic] = content
+        if self._client and self._connected and (retain or self._has_room()):
+            text = None if content is None else json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+            self._told.append(self._client.publish(f"{self._root}/{subtopic}", text, retain=retain))
 
     def redraw(self, site: Site) -> None:
         before, self._site = self._site, site
@@ -103,6 +106,10 @@ class Broker:
                 client.publish(f"{self._root}/availability", "offline", qos=1, retain=True).wait_for_publish(0.5)
         if client:
             client.disconnect()
+
+    def _has_room(self) -> bool:
+        """Whether the network keeps up with what is told."""
+        return len(self._told) < MAX_UNSENT or bool(self._told[0].rc) or self._told[0].is_published()
 
     def _dial(self) -> None:
         self._due = time.monotonic() + CONNECT_S
@@ -143,6 +150,7 @@ class Broker:
             return
         self._connected, self._trouble, self._sent = True, None, dict(self._outbox.cursors[self.name])
         self._refused.clear()
+        self._told.clear()
         self._board.changed.update(self._board.topics)
         # MQTT 5 can show that a command was sent to be retained, even as it arrives.
         options: dict[str, Any] = (
@@ -153,6 +161,8 @@ class Broker:
             client.subscribe(STATUS_TOPIC)
             client.publish(*discovery(self._site), retain=True)
         client.publish(f"{self._root}/availability", "online", qos=1, retain=True)
+        for subtopic, content in self._retained.items():
+            self.tell(subtopic, content, retain=True)
         log.info("%s: connected", self._settings.url)
 
     def _hung_up(self) -> None:

@@ -69,6 +69,12 @@ class EventLog(Printer):
 
     def _resume(self) -> None:
         """The outbox hears of writes only now and then, so after a crash the log may be ahead of what it knows."""
+        with contextlib.suppress(OSError):  # a power cut can leave zeros where the last lines were to go
+            while (size := os.fstat(self._file.fileno()).st_size) and os.pread(
+                self._file.fileno(), 1, size - 1
+            ) == b"\0":
+                start = max(size - TAIL_BYTES, 0)
+                self._file.truncate(start + len(os.pread(self._file.fileno(), TAIL_BYTES, start).rstrip(b"\0")))
         ids = {found for path in self._paths[:2] if path.is_file() for found in ID.findall(_tail(path))}
         rows = self._outbox.after(self._written, MAX_UNSYNCED) if ids else []
         last = max((index for index, row in enumerate(rows) if row.text.split('"', 4)[3] in ids), default=-1)

@@ -74,8 +74,10 @@ def _readings(site: Site) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
                 PEOPLE | {"unit_of_measurement": "people/min"},
             )
             yield f"{name} over limit", f"zones/{name}", "value_json.over_limit", FLAG | {"device_class": "problem"}
+    health = {"platform": "sensor", "entity_category": "diagnostic", "icon": "mdi:cctv"}
+    for name in site.boxes:
+        yield f"{name} health", f"boxes/{name}", "value_json.problem or value_json.state", health
     for name, camera in site.cameras.items():
-        health = {"platform": "sensor", "entity_category": "diagnostic", "icon": "mdi:cctv"}
         yield f"{name} health", f"cameras/{name}", "value_json.problem or value_json.state", health
         if "people" in camera.detect:
             yield f"{name} in view", f"cameras/{name}", "value_json['count']", PEOPLE

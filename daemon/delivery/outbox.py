@@ -25,7 +25,7 @@ COMMIT;
 """
 # When there is no room, the oldest events of the first type go first.
 EXPENDABLE = (
-    *("inspected", "presence", "queue", "visit", "line", "camera"),
+    *("inspected", "presence", "queue", "visit", "line", "camera", "box"),
     *("limit", "crossing", "summary", "loss", "fall"),
 )
 MAX_UNSAVED = 50_000

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 SUBJECTS = (
     *("starting", "running", "stopped", "failed", "heartbeat", "reloaded", "site refused"),
-    *("camera", "analysis", "broker", "storage", "command", "fall", "page", "box"),
+    *("camera", "analysis", "broker", "storage", "command", "fall", "page"),
 )
 MESSAGE_IDS = {name: uuid.uuid5(uuid.NAMESPACE_OID, f"depthwatch {name}").hex for name in SUBJECTS}
 BURST, WINDOW_S, MAX_KINDS = 10, 60.0, 1000

@@ -41,11 +41,14 @@ class Monitor:
         self.refused_site: str | None = None
         self.report = self._report({})
 
-    def note_progress(self, cameras: Mapping[str, Mapping[str, float]] | None) -> None:
-        """`cameras` has sums over the frames since the last call."""
+    def note_progress(self, figures: Mapping[str, dict[str, Any]] | None) -> None:
+        """A camera's `figures` are sums over its frames since the last call. A box's are how things stand."""
         self._progress_at = time.monotonic()
-        for name, sums in (cameras or {}).items():
-            self._sums[name].update(sums)
+        for name, latest in (figures or {}).items():
+            if self._site.boxes:
+                self._figures[name] = latest
+            else:
+                self._sums[name].update(latest)
 
     def pump(self, posts: Mapping[str, Post], analysing: bool) -> None:
         """The caller delivers events in the same loop, so a delivery that is stuck stops the feeding too."""
@@ -60,6 +63,8 @@ class Monitor:
         self._manager.update(line, analysing, now - self._progress_at < STALLED_S)
         if due or changed:
             verdict = judge(report)[0]
+            if self._outputs.broker and self._site.mqtt and self._site.mqtt.share_tracks:
+                self._outputs.broker.tell("health", {"verdict": verdict.name, "summary": line[:500]}, retain=True)
             fields = {
                 "DEPTHWATCH_VERDICT": verdict.name,
                 "DEPTHWATCH_HEALTH": json.dumps(report, separators=(",", ":")),
@@ -90,6 +95,10 @@ class Monitor:
             now = self._outputs.board.topics[f"cameras/{name}"]
             cameras[name] = {"state": now["state"], "problem": now["problem"], "trouble": post.trouble}
             cameras[name] |= self._figures.get(name, unmeasured) | {"reconnects": post.reconnects}
+        boxes = {}
+        for name, now in self._outputs.board.group("boxes").items():
+            boxes[name] = {"state": now["state"], "problem": now["problem"], "verdict": None, "summary": None}
+            boxes[name] |= {"dropped": 0, "late": 0} | self._figures.get(name, {})
         return {
             "site": self._site.name,
             "every_s": self._site.heartbeat_s,
@@ -97,7 +106,7 @@ class Monitor:
             "refused_site": self.refused_site,
             "unacknowledged_alarms": sum(it["state"] == "confirmed" for it in self._outputs.ledger.alarms.values()),
             "cameras": cameras,
-            "boxes": {},
+            "boxes": boxes,
             "box": self._box | self._outputs.condition(),
             "versions": self._versions,
         }

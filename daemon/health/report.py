@@ -25,13 +25,14 @@ def judge(report: Report) -> tuple[Verdict, list[str]]:
 
 
 def summary(report: Report) -> str:
-    seeing = sum(camera["state"] == "seeing" for camera in report["cameras"].values())
-    return "; ".join([f"{seeing} of {len(report['cameras'])} cameras see", *judge(report)[1]])
+    group = "boxes" if report.get("boxes") else "cameras"
+    seeing = sum(source["state"] == "seeing" for source in report[group].values())
+    return "; ".join([f"{seeing} of {len(report[group])} {group} see", *judge(report)[1]])
 
 
 def _findings(report: Report) -> Iterator[tuple[Verdict, str]]:
-    cameras, box = report["cameras"], report["box"]
-    none_sees = all(camera["state"] != "seeing" for camera in cameras.values())
+    cameras, boxes, box = report["cameras"], report.get("boxes", {}), report["box"]
+    none_sees = all(source["state"] != "seeing" for source in (cameras or boxes).values())
     if not report["analysing"]:
         yield Verdict.CRITICAL, "the analysis is starting"
     for name, camera in cameras.items() if report["analysing"] else ():
@@ -40,6 +41,10 @@ def _findings(report: Report) -> Iterator[tuple[Verdict, str]]:
             yield Verdict.CRITICAL if none_sees else Verdict.WARNING, f"camera {name}: {why}"
         elif camera["skipped"] > MANY_SKIPPED:
             yield Verdict.WARNING, f"camera {name}: most of its frames are skipped"
+    for name, member in boxes.items() if report["analysing"] else ():
+        if member["problem"] or member["verdict"] not in (None, "OK"):
+            why = (member["state"] == "seeing" and member["summary"]) or member["problem"]
+            yield Verdict.CRITICAL if none_sees else Verdict.WARNING, f"box {name}: {why}"
     warnings = {
         f"broker: {box['broker']}": box["broker"] not in (None, "connected", "connecting"),
         "the outbox is over half full": box["outbox"] > LONG_BACKLOG_SHARE * box["outbox_limit"],

@@ -22,10 +22,14 @@ IMPORT_S, WARM_UP_S, SILENCE_S = 45.0, 900.0, 8.0
 
 class AnalysisPost:
     def __init__(self, site: Site, plans: Mapping[str, SourcePlan]) -> None:
-        self.child, self.warm, self.started = Child("depthwatch.daemon.analyser"), False, False
+        self.child = Child("depthwatch.daemon.hub.joiner" if site.boxes else "depthwatch.daemon.analyser")
+        self.warm = self.started = False
         self.born_at = time.monotonic()
         self.hung_at = self.born_at + IMPORT_S
-        self.child.send("setup", site=site.model_dump_json(), window=min(plan.window for plan in plans.values()))
+        window = min((plan.window for plan in plans.values()), default=0)
+        origin = min((plan.origin for plan in plans.values() if not plan.live), default=None)
+        origin = None if any(plan.live for plan in plans.values()) else origin
+        self.child.send("setup", site=site.model_dump_json(), window=window, origin=origin)
 
     @classmethod
     def loaded(cls, site: Site, plans: Mapping[str, SourcePlan], stop: Signal) -> AnalysisPost:

@@ -72,6 +72,8 @@ class PageDesk:
             with explained(question["command"]):
                 command = Command(command=question["command"], alarm=question["alarm"], time=datetime.now(UTC))
             self._desk.pass_on(analyser, command, reply)
+        elif what == "calibrate" and site.boxes:
+            raise InputError("a hub's boxes are placed by `depthwatch calibrate`")
         elif what == "calibrate":
             self.calibration.start(analyser, question["seconds"])
             reply(self.calibration.told())

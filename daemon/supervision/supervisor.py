@@ -79,7 +79,7 @@ class Supervisor:
             self._epoch, analysis.started = self._epoch or time.monotonic(), True
             self._desk.start(analysis.child, None if self._fast else self._epoch)
             analysis.expect_news()
-            subject("running").info("Watching %s", ", ".join(self._plans))
+            subject("running").info("Watching %s", ", ".join(self._plans or self._desk.site.boxes))
         if analysis.started and self._epoch:
             self._workers.hand_rings_to(analysis.child, self._epoch)
 

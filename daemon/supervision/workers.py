@@ -66,7 +66,8 @@ class Workers:
 
     @property
     def due_at(self) -> float:
-        return min([post.start_at for post in self._waiting().values()] + [it.hung_at for it in self.posts.values()])
+        starts = (post.start_at for post in self._waiting().values())
+        return min((*starts, *(post.hung_at for post in self.posts.values())), default=math.inf)
 
     def start_what_is_due(self) -> None:
         for name, post in self._waiting().items():

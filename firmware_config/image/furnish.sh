@@ -20,7 +20,9 @@ find "$package" -name '*.py' -exec touch -d "@$(date +%s)" {} +
 NUMBA_CPU_NAME=$NUMBA_CPU_NAME NUMBA_CPU_FEATURES= NUMBA_CACHE_DIR=/usr/lib/depthwatch/kernels /opt/depthwatch/bin/python -c '
 from depthwatch.daemon.api import open_analysis
 from depthwatch.pipeline.watch import warm_up
+from depthwatch.pipeline.hub import watch as hub
 open_analysis({})
-warm_up()'
+warm_up()
+hub.warm_up()'
 chmod -R a+rX /usr/lib/depthwatch/kernels
 install -D -m 644 firmware_config/journald.conf /etc/systemd/journald.conf.d/depthwatch.conf

@@ -25,7 +25,7 @@ install_depthwatch() {
     cp /etc/ssl/certs/ca-certificates.crt root/tmp/trusted.pem
     cp --remove-destination /etc/resolv.conf root/etc/
     install -D -m 644 /dev/stdin root/usr/lib/depthwatch/processor <<< "NUMBA_CPU_NAME=$processor"$'\nNUMBA_CPU_FEATURES='
-    unshare --mount sh -c 'mount --rbind /dev root/dev && mount --rbind /proc root/proc && mount --rbind /sys root/sys && exec chroot root "$@"' - \
+    unshare --mount sh -c 'mount --rbind /dev root/dev && mount --rbind /proc root/proc && exec chroot root "$@"' - \
         env -i PATH=/usr/sbin:/usr/bin PYTHON="$python" ${QEMU_CPU:+QEMU_CPU=$QEMU_CPU} /tmp/source/firmware_config/image/furnish.sh \
         || pins_may_be_gone
     if [ "$PINS" = renew ]; then

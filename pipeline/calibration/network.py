@@ -9,12 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depthwatch.pipeline.calibration.bias import stretched
-from depthwatch.pipeline.calibration.floor import pose_over
-from depthwatch.pipeline.calibration.pairing import link, matches, moved, pairs_of
-from depthwatch.pipeline.calibration.survey import Survey
+from depthwatch.pipeline.calibration.pairing import Witness, link, matches, pairs_of
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.geometry import rigid, turn
+from depthwatch.pipeline.geometry import moved, rigid, turn
 
 ROUNDS, GATE_M, NOISE_M = 8, 0.3, 0.05
 MIN_MATCHES = 8
@@ -35,7 +32,7 @@ class Placement(NamedTuple):
     doubt: float = 0.0
 
 
-def groups_of(surveys: Mapping[str, Survey]) -> list[dict[str, Placement]]:
+def groups_of(surveys: Mapping[str, Witness]) -> list[dict[str, Placement]]:
     """The cameras of a group are in one frame: that of the floor of its first camera."""
     links = {(a, b): found for a, b in itertools.combinations(surveys, 2) if (found := link(surveys[a], surveys[b]))}
     links |= {(b, a): found._replace(pose=np.linalg.inv(found.pose)) for (a, b), found in links.items()}
@@ -52,9 +49,9 @@ def groups_of(surveys: Mapping[str, Survey]) -> list[dict[str, Placement]]:
     return groups
 
 
-def _adjusted(cameras: list[Survey], frames: list[Array]) -> list[Placement]:
+def _adjusted(cameras: list[Witness], frames: list[Array]) -> list[Placement]:
     if len(cameras) == 1:
-        return [Placement(cameras[0].floor.pose)]
+        return [Placement(cameras[0].over_floor(0.0)[0])]
     biased = np.zeros(len(cameras), bool)
     best, free = _solve(cameras, frames, biased), _solve(cameras, frames, ~biased)
     # One camera's bias looks much like its neighbour's, so the likeliest is tried first, and alone.
@@ -67,15 +64,7 @@ def _adjusted(cameras: list[Survey], frames: list[Array]) -> list[Placement]:
     return best
 
 
-def _over_floor(camera: Survey, stretch: float) -> tuple[Array, Array]:
-    """The camera's pose and its heads, had its depth been stretched. A stretch tilts the floor."""
-    before = camera.floor.pose
-    normal = before[2, :3] + (0, 0, before[2, 3] * stretch)
-    pose = pose_over(normal / np.linalg.norm(normal), before[2, 3] / float(np.linalg.norm(normal)))
-    return pose, moved(pose, stretched(moved(np.linalg.inv(before), camera.heads[:, 1:]), stretch))
-
-
-def _solve(cameras: list[Survey], frames: list[Array], may_stretch: Array) -> list[Placement]:
+def _solve(cameras: list[Witness], frames: list[Array], may_stretch: Array) -> list[Placement]:
     """Gauss-Newton over each camera's x, y, yaw and stretch. The first camera stays where it is."""
     unknowns = np.array([(*frame[:2, 3], math.atan2(frame[1, 0], frame[0, 0]), 0) for frame in frames])
     stiffness = np.zeros_like(unknowns) + 1e-6
@@ -118,11 +107,11 @@ def _doubt(spread: Array, unknowns: Array, a: int, b: int) -> float:
     return math.sqrt(np.trace(slope.reshape(2, -1) @ spread @ slope.reshape(2, -1).T))
 
 
-def _linearised(camera: Survey, unknowns: Array) -> tuple[Array, Array, Array]:
+def _linearised(camera: Witness, unknowns: Array) -> tuple[Array, Array, Array]:
     """Its pose, its heads in the group's frame, and how they move with each unknown."""
     x, y, yaw, stretch = unknowns
-    frame, (pose, heads) = rigid(turn(math.degrees(yaw)), (x, y, 0)), _over_floor(camera, stretch)
-    heads, nudged = moved(frame, heads), moved(frame, _over_floor(camera, stretch + 1e-4)[1])
+    frame, (pose, heads) = rigid(turn(math.degrees(yaw)), (x, y, 0)), camera.over_floor(stretch)
+    heads, nudged = moved(frame, heads), moved(frame, camera.over_floor(stretch + 1e-4)[1])
     slopes = np.zeros((len(heads), 3, 4))
     slopes[:, 0, 0] = slopes[:, 1, 1] = 1
     slopes[:, 0, 2], slopes[:, 1, 2], slopes[:, :, 3] = y - heads[:, 1], heads[:, 0] - x, (nudged - heads) / 1e-4

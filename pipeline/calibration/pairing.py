@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from depthwatch.pipeline.calibration.survey import Survey
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.geometry import rigid, turn
-from depthwatch.pipeline.sight import CLEAR, OUTSIDE, sight_of
-from depthwatch.pipeline.view import world_points
+from depthwatch.pipeline.geometry import moved, rigid, turn
 
 LIKE_HEIGHT_M, SAME_HEIGHT_M = 0.2, 0.12  # to be one person, and to vote
 PLACE_M, GATES_M = 0.25, (0.5, 0.4, 0.3, 0.3)
-YAW_STEP, REACH_M, PEAKS, MAX_VOTES = 4, 12.0, 12, 20_000
+YAW_STEP, PEAKS, MAX_VOTES = 4, 12, 20_000
 # A link needs this many places, this lead over any other answer, and this share of those who were in both views.
 MIN_PLACES, MIN_LEAD, MIN_SHARE = 6.0, 2.0, 0.45
 MAX_SEEN_THROUGH = 0.4
+
+
+class Witness(Protocol):
+    """A camera or a box. `heads` are rows of instant, x, y and height, and lie within `spread` of their middle."""
+
+    @property
+    def heads(self) -> Array: ...
+
+    @property
+    def spread(self) -> float: ...
+
+    @property
+    def moves(self) -> bool: ...
+
+    def in_view(self, heads: Array) -> int: ...
+
+    def solids(self) -> Array: ...
+
+    def sees_through(self, points: Array) -> float: ...
+
+    def over_floor(self, stretch: float) -> tuple[Array, Array]: ...
 
 
 class Pairs(NamedTuple):
@@ -56,18 +74,14 @@ def matches(pairs: Pairs, first: Array, second: Array, gate: float) -> Pairs:
     return pairs.subset(order[np.intersect1d(of_first, of_second)])
 
 
-def moved(pose: Array, points: Array) -> Array:
-    return points @ pose[:3, :3].T + pose[:3, 3]
-
-
-def link(first: Survey, second: Survey) -> Link | None:
+def link(first: Witness, second: Witness) -> Link | None:
     """None unless one answer is plainly right."""
     pairs, a, b = pairs_of(first.heads, second.heads), first.heads[:, 1:], second.heads[:, 1:]
     if len(pairs.first) < MIN_PLACES:
         return None
-    tried = []
-    for pose, found in (_refined(guess, pairs, a, b) for guess in _guesses(first.heads, second.heads)):
-        in_both = min(_in_view(first, moved(pose, b)), _in_view(second, moved(np.linalg.inv(pose), a)))
+    tried, guesses = [], _guesses(first.heads, second.heads, first.spread + second.spread)
+    for pose, found in (_refined(guess, pairs, a, b) for guess in guesses):
+        in_both = min(first.in_view(moved(pose, b)), second.in_view(moved(np.linalg.inv(pose), a)))
         share = min(len(found.first) / max(in_both, 1), 1)
         # Wide overlaps gather chance matches, so an answer is worth more the fewer people it leaves over.
         tried.append((found.weights.sum() * share**2, pose, found, share))
@@ -76,7 +90,10 @@ def link(first: Survey, second: Survey) -> Link | None:
     if places < MIN_PLACES or share < MIN_SHARE:
         return None
     rivals = (value for value, other, *_ in tried if np.abs(moved(other, met) - moved(pose, met)).max() > 1.0)
-    seen_through = max(_seen_through(first, second, pose), _seen_through(second, first, np.linalg.inv(pose)))
+    seen_through = max(
+        first.sees_through(moved(pose, second.solids())),
+        second.sees_through(moved(np.linalg.inv(pose), first.solids())),
+    )
     return Link(pose, places) if worth > MIN_LEAD * max(rivals, default=0) and seen_through < MAX_SEEN_THROUGH else None
 
 
@@ -85,7 +102,7 @@ def _visits(heads: Array) -> Array:
     return counts[place.ravel()]
 
 
-def _guesses(first: Array, second: Array) -> list[Array]:
+def _guesses(first: Array, second: Array, reach: float) -> list[Array]:
     """For each yaw, every pair votes for the shift that would make it one person.
 
     Pairs from different times vote too, which shows how many votes a shift gets by chance.
@@ -97,13 +114,13 @@ def _guesses(first: Array, second: Array) -> list[Array]:
     ballots = [
         _ballots(first, heads, centre_a, centre_b) for heads in (second, other_times[other_times[:, 0].argsort()])
     ]
-    side, peaks = int(2 * REACH_M / PLACE_M), []
+    side, peaks = int(2 * reach / PLACE_M), []
     for yaw in range(0, 360, YAW_STEP):
-        cast, by_chance = (_count(a - b @ turn(yaw).T, weights, side) for a, b, weights in ballots)
+        cast, by_chance = (_count(a - b @ turn(yaw).T, weights, side, reach) for a, b, weights in ballots)
         votes = (cast - by_chance) / np.sqrt(by_chance + 1)
         for _ in range(2):
             column, row = divmod(int(votes.argmax()), side - 1)
-            shift = np.array([(column + 1) * PLACE_M - REACH_M, (row + 1) * PLACE_M - REACH_M, 0])
+            shift = np.array([(column + 1) * PLACE_M - reach, (row + 1) * PLACE_M - reach, 0])
             peaks.append((votes[column, row], yaw, shift))
             votes[max(column - 3, 0) : column + 4, max(row - 3, 0) : row + 4] = 0
     chosen: list[tuple[int, Array]] = []
@@ -120,8 +137,8 @@ def _ballots(first: Array, second: Array, centre_a: Array, centre_b: Array) -> t
     return first[pairs.first, 1:] - centre_a, second[pairs.second, 1:] - centre_b, pairs.weights
 
 
-def _count(shifts: Array, weights: Array, side: int) -> Array:
-    x, y = ((shifts[:, :2] + REACH_M) / PLACE_M).astype(int).clip(0, side - 1).T
+def _count(shifts: Array, weights: Array, side: int, reach: float) -> Array:
+    x, y = ((shifts[:, :2] + reach) / PLACE_M).astype(int).clip(0, side - 1).T
     votes = np.bincount(x * side + y, weights, side * side).reshape(side, side)
     return votes[1:, 1:] + votes[:-1, 1:] + votes[1:, :-1] + votes[:-1, :-1]
 
@@ -137,14 +154,3 @@ def _refined(pose: Array, pairs: Pairs, first: Array, second: Array) -> tuple[Ar
         shift = centre_a - centre_b * np.exp(1j * angle)
         pose = rigid(turn(math.degrees(angle)), (shift.real, shift.imag, 0))
     return pose, found
-
-
-def _in_view(camera: Survey, heads: Array) -> int:
-    return int(np.count_nonzero(sight_of(camera.still, heads, 0.3) != OUTSIDE))
-
-
-def _seen_through(camera: Survey, other: Survey, pose: Array) -> float:
-    """The share of the other's walls and furniture that stands where this camera sees empty space."""
-    points = world_points(other.still)[::20]
-    verdicts = sight_of(camera.still, moved(pose, points[points[:, 2] > 0.3]), 0.6)
-    return float(np.sum(verdicts == CLEAR) / max(np.sum(verdicts != OUTSIDE), 300))

@@ -10,13 +10,15 @@ import numpy as np
 
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.background import Background
-from depthwatch.pipeline.calibration.bias import floor_bend
+from depthwatch.pipeline.calibration.bias import floor_bend, stretched
 from depthwatch.pipeline.calibration.floor import Floor, follow_floor, pose_over
 from depthwatch.pipeline.calibration.levelling import Levelling
 from depthwatch.pipeline.calibration.planes import tiles_of
 from depthwatch.pipeline.calibration.still import still_scene
-from depthwatch.pipeline.frames import Array, Camera, Frame
+from depthwatch.pipeline.frames import MAX_RANGE_M, Array, Camera, Frame
+from depthwatch.pipeline.geometry import moved
 from depthwatch.pipeline.method import Detector
+from depthwatch.pipeline.sight import CLEAR, OUTSIDE, sight_of
 from depthwatch.pipeline.view import View, view_of, world_points
 
 STILL_FRAMES = 60
@@ -36,6 +38,33 @@ class Survey(NamedTuple):
     still: View
     witnessed: bool
     heads: Array
+
+    @property
+    def spread(self) -> float:
+        return MAX_RANGE_M + 0.5
+
+    @property
+    def moves(self) -> bool:
+        return self.camera.mount == "moving"
+
+    def in_view(self, heads: Array) -> int:
+        return int(np.count_nonzero(sight_of(self.still, heads, 0.3) != OUTSIDE))
+
+    def solids(self) -> Array:
+        points = world_points(self.still)[::20]
+        return points[points[:, 2] > 0.3]
+
+    def sees_through(self, points: Array) -> float:
+        """The share of another's walls and furniture that stands where this camera sees empty space."""
+        verdicts = sight_of(self.still, points, 0.6)
+        return float(np.sum(verdicts == CLEAR) / max(np.sum(verdicts != OUTSIDE), 300))
+
+    def over_floor(self, stretch: float) -> tuple[Array, Array]:
+        """Its pose and its heads, had its depth been stretched. A stretch tilts the floor."""
+        before = self.floor.pose
+        normal = before[2, :3] + (0, 0, before[2, 3] * stretch)
+        pose = pose_over(normal / np.linalg.norm(normal), before[2, 3] / float(np.linalg.norm(normal)))
+        return pose, moved(pose, stretched(moved(np.linalg.inv(before), self.heads[:, 1:]), stretch))
 
     @property
     def floor_residual(self) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from depthwatch.pipeline.calibration.bias import stretch_as_bias
 from depthwatch.pipeline.calibration.network import Placement, groups_of
+from depthwatch.pipeline.calibration.pairing import Witness
 from depthwatch.pipeline.calibration.survey import Survey, ThinEvidence, survey
 from depthwatch.pipeline.frames import Array, Camera, Frame
 from depthwatch.pipeline.geometry import heading_between, rigid, turn
@@ -48,7 +49,13 @@ def calibrate_site(
 
 
 def place_cameras(surveys: Mapping[str, Survey], earlier: Mapping[str, Array]) -> dict[str, Calibrated]:
-    """Cameras that share no people are in one world only if `earlier` poses say how they stand."""
+    return {name: Calibrated(surveys[name], *result) for name, result in place_together(surveys, earlier).items()}
+
+
+def place_together(
+    surveys: Mapping[str, Witness], earlier: Mapping[str, Array]
+) -> dict[str, tuple[Placement, str | None]]:
+    """With each one's problem. Those that share no people are in one world only if `earlier` poses say so."""
     groups, results = sorted(groups_of(surveys), key=len, reverse=True), {}
     for group in groups:
         known = [name for name in group if name in earlier]
@@ -57,12 +64,12 @@ def place_cameras(surveys: Mapping[str, Survey], earlier: Mapping[str, Array]) -
         elif earlier or group is not groups[0]:
             shift, problem = np.eye(4), _why_apart(group, surveys)
         else:
-            forward = surveys[next(iter(group))].camera.mount == "moving"  # a robot's x is ahead
+            forward = surveys[next(iter(group))].moves  # a robot's x is ahead
             shift, problem = rigid(turn(-90 * forward), (0, 0, 0)), None
         for name, placement in group.items():
             vague = f"its place is uncertain by {placement.doubt:.1f} m; walk through more of its overlap"
             trouble = problem or (vague if placement.doubt > MAX_DOUBT_M else None)
-            results[name] = Calibrated(surveys[name], placement._replace(pose=shift @ placement.pose), trouble)
+            results[name] = placement._replace(pose=shift @ placement.pose), trouble
     return {name: results[name] for name in surveys}
 
 
@@ -75,9 +82,9 @@ def _onto(poses: Mapping[str, Array], earlier: Mapping[str, Array]) -> Array:
     return min(moves, key=lambda m: sum(math.dist((m @ poses[name])[:2, 3], earlier[name][:2, 3]) for name in poses))
 
 
-def _why_apart(group: Mapping[str, Placement], surveys: Mapping[str, Survey]) -> str:
+def _why_apart(group: Mapping[str, Placement], surveys: Mapping[str, Witness]) -> str:
     typed = "type its position and yaw in the site file, and calibrate again"
-    if any(surveys[name].camera.mount == "moving" for name in group):
+    if any(surveys[name].moves for name in group):
         return f"its place on the robot cannot be seen; {typed}"
-    seen = "too few people whom a placed camera also saw" if any(len(surveys[it].heads) for it in group) else "nobody"
+    seen = "too few people whom a placed one also saw" if any(len(surveys[it].heads) for it in group) else "nobody"
     return f"it saw {seen}; walk to and fro through their overlap or, if there is none, {typed}"

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from depthwatch.pipeline.counting.coverage import Coverage
+from depthwatch.pipeline.counting.coverage import Coverage, Viewers
 from depthwatch.pipeline.counting.layout import Line, Renames, Zone, unchanged
 from depthwatch.pipeline.counting.lines import Lines
 from depthwatch.pipeline.counting.presence import Presence
@@ -15,7 +15,6 @@ from depthwatch.pipeline.counting.queues import Figures, Queue
 from depthwatch.pipeline.counting.tracker import Track
 from depthwatch.pipeline.counting.zones import Zones
 from depthwatch.pipeline.frames import HEAT_CELL_M, News
-from depthwatch.pipeline.view import View
 
 SETTLE_S = 0.3  # after a camera starts, tracks need this long before their number means anything
 MAX_STEP_S = 2.5  # a longer gap between instants was not watched
@@ -58,10 +57,10 @@ class SiteCounter:
         self._queues, self._told = _carried(self._queues, same_zones), _carried(self._told, same_zones)
 
     def update(
-        self, t: float, tracks: Sequence[Track], views: Mapping[str, View], down: Sequence[str]
+        self, t: float, tracks: Sequence[Track], views: Viewers, down: Sequence[str], known: Viewers | None = None
     ) -> Iterator[News]:
         step, self._t = (t - self._t if self._t is not None and t - self._t <= MAX_STEP_S else 0), t
-        blind = self._line_coverage.unknown(views, down)
+        blind = self._line_coverage.unknown(views, down, known or {})
         for name, was in self._counting.items():
             self._counting[name] = counting = name not in blind
             self._watched["lines"][name] += step * counting
@@ -70,7 +69,7 @@ class SiteCounter:
         for line, direction, track in self._lines.update(tracks):
             yield News("crossing", {"line": line, "direction": direction, "person": self._age_group(track)})
         if self._presence:
-            yield from self._zone_news(t, step, tracks, self._zone_coverage.unknown(views, down))
+            yield from self._zone_news(t, step, tracks, self._zone_coverage.unknown(views, down, known or {}))
         for track in tracks:
             if not track.unseen:
                 self._watched["heat"][f"{track.x // HEAT_CELL_M:.0f} {track.y // HEAT_CELL_M:.0f}"] += step

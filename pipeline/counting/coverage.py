@@ -10,11 +10,12 @@ import numpy as np
 from depthwatch.pipeline.counting.layout import Line, Zone
 from depthwatch.pipeline.counting.shapes import Shapes
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array
-from depthwatch.pipeline.sight import OUTSIDE, sight_of
+from depthwatch.pipeline.sight import OUTSIDE, Onlooker, look
 from depthwatch.pipeline.view import View
 
 SAMPLES, HEIGHTS_M = 12, (1.0, 1.6)  # along each side of a shape, and up a person
 MIN_SHARE_FOR_ROBOT = 0.9
+Viewers = Mapping[str, View | Onlooker]
 
 
 class Coverage:
@@ -27,18 +28,18 @@ class Coverage:
         )
         self._spots = np.concatenate([np.empty((0, 2)), *spots])
         self._seen = {name: np.hypot(*(self._spots - at[:2]).T) < 1.3 * MAX_RANGE_M for name, at in positions.items()}
-        self._poses: dict[str, bytes] = {}
+        self._stamps: dict[str, object] = {}
         self._answer: tuple[object, set[str]] = None, set()
 
-    def unknown(self, views: Mapping[str, View], down: Collection[str]) -> set[str]:
-        """`views` are those of the cameras that count."""
+    def unknown(self, views: Viewers, down: Collection[str], known: Viewers) -> set[str]:
+        """`views` are those of the cameras that count. `known` may say what others would see."""
         if not len(self._names):
             return set()
-        for name, view in views.items():
-            if self._poses.get(name) != (pose := view.pose.tobytes()):
+        for name, view in {**known, **views}.items():
+            if self._stamps.get(name) != (stamp := view.pose.tobytes() if isinstance(view, View) else view):
                 points = (np.column_stack([self._spots, np.full(len(self._spots), z)]) for z in HEIGHTS_M)
-                self._seen[name] = np.any([sight_of(view, it, 0.0) != OUTSIDE for it in points], axis=0)
-                self._poses[name], self._answer = pose, (None, set())
+                self._seen[name] = np.any([look(view, it, 0.0) != OUTSIDE for it in points], axis=0)
+                self._stamps[name], self._answer = stamp, (None, set())
         if self._answer[0] != (key := (tuple(views), tuple(down))):
             everywhere = np.ones(len(self._spots), bool)
             missed = self._share([self._seen.get(name, everywhere) for name in down]) > 0

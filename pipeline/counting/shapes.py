@@ -34,6 +34,13 @@ class Shapes:
         return _distance(self.corners[shape], x, y)
 
 
+def warm_up_shapes() -> None:
+    shapes = Shapes([[(0, 0), (1, 0), (0, 1)]], True)
+    shapes.crossed([(0, 0, 1, 1)])
+    shapes.around([(0, 0)], 0)
+    shapes.distance(0, 0.0, 0.0)
+
+
 def _rows(values: ArrayLike, width: int) -> Array:
     return np.array(values, float).reshape(-1, width)
 

@@ -11,7 +11,7 @@ import numpy as np
 from depthwatch.pipeline.counting.assignment import assign
 from depthwatch.pipeline.frames import Array, Detection
 from depthwatch.pipeline.kernel import inlined, kernel
-from depthwatch.pipeline.sight import CLEAR, OUTSIDE, sight_of
+from depthwatch.pipeline.sight import CLEAR, OUTSIDE, Onlooker, look
 from depthwatch.pipeline.view import View
 
 # A track's columns. The three spreads are a Kalman filter's, and serve x and y alike.
@@ -67,7 +67,7 @@ class Tracker:
     def forget(self) -> None:
         self._rows = self._rows[:0]
 
-    def update(self, t: float, people: Sequence[Detection], views: Iterable[View] = ()) -> list[Track]:
+    def update(self, t: float, people: Sequence[Detection], views: Iterable[View | Onlooker] = ()) -> list[Track]:
         """With `views`, someone who is hidden is told from someone who has gone."""
         step, self._t = min(t - self._t, 2 * HIDDEN_S), t
         if not (people or len(self._rows)):
@@ -76,7 +76,7 @@ class Tracker:
         rows, heads, self._last_id = _advance(self._rows, found, float(step), self._last_id)
         sight = np.full(len(heads), OUTSIDE, np.int8)
         for view in views if len(heads) else ():
-            np.maximum(sight, sight_of(view, heads, 0.35), out=sight)
+            np.maximum(sight, look(view, heads, 0.35), out=sight)
         self._rows = _survivors(rows, sight, float(step))
         return [Track(int(row[ID]), *row[X:PLACE_SPREAD]) for row in self._rows.tolist() if row[ID]]
 
@@ -178,13 +178,14 @@ def _correct(row: Array, sighting: Array, step: float) -> None:
 @kernel
 def _survivors(rows: Array, sight: Array, step: float) -> Array:
     """`sight` is the clearest view of each head that was not found."""
-    keep, lost = np.ones(len(rows), np.bool_), 0
+    keep, lost, order = np.ones(len(rows), np.bool_), 0, np.argsort(rows[:, X])
+    xs = rows[:, X][order]
     for i in range(len(rows)):
         row = rows[i]
         if row[UNSEEN] > 0:
             verdict, lost = sight[lost], lost + 1
             patience = EMPTY_S if verdict == CLEAR else UNCOVERED_S if verdict == OUTSIDE else HIDDEN_S
-            for other in range(len(rows)):
+            for other in order[np.searchsorted(xs, row[X] - SAME_PLACE_M) : np.searchsorted(xs, row[X] + SAME_PLACE_M)]:
                 # Whoever is seen in their very place is likely them, under a new track.
                 if (
                     rows[other, UNSEEN] == 0

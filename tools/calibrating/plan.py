@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
 
 from depthwatch.pipeline.calibration.bias import stretched
-from depthwatch.pipeline.calibration.pairing import moved
 from depthwatch.pipeline.calibration.whole_site import Calibrated
 from depthwatch.pipeline.footprint import STANDING, footprint_of
 from depthwatch.pipeline.frames import Array
+from depthwatch.pipeline.geometry import moved
 from depthwatch.pipeline.view import View, world_points
 
 SIDE, CAPTION = 900, 34

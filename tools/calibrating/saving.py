@@ -17,14 +17,14 @@ from depthwatch.pipeline.calibration.whole_site import Calibrated
 from depthwatch.pipeline.errors import InputError
 
 
-def update_site(path: Path, results: Mapping[str, Calibrated]) -> None:
+def update_site(path: Path, group: str, poses: Mapping[str, Mapping[str, Any]]) -> None:
     """Comments and all other keys stay. The file is read again, as it may have been edited during the walk."""
     document: Any = tomlkit.parse(read_text(path))
-    for name, result in results.items():
-        if name not in document.get("cameras", {}):
-            raise InputError(f"{path}: the camera {name} is no longer in it, so nothing is saved")
-        document["cameras"][name].pop("depth_bias", None)
-        document["cameras"][name].update(saved_keys(result))
+    for name, keys in poses.items():
+        if name not in document.get(group, {}):
+            raise InputError(f"{path}: {group}.{name} is no longer in it, so nothing is saved")
+        document[group][name].pop("depth_bias", None)
+        document[group][name].update(keys)
     replace_text(path, tomlkit.dumps(document))
 
 

@@ -36,16 +36,19 @@ def calibrate(
     world_frame: WorldFrame = None,
     library: Library = None,
 ) -> None:
-    """Find where the cameras are, from the floor and from people who walk by."""
+    """Find where the cameras or a hub's boxes are, from the floor and from people who walk by."""
     from depthwatch.daemon.calibrating import report
+    from depthwatch.daemon.site import read_site
     from depthwatch.tools.calibrating import saving, watching
     from depthwatch.tools.calibrating.plan import draw_plan
     from depthwatch.tools.pictures import require_picture_path
 
-    site_file, cameras = (
-        site_file_among(sources),
-        source_options(sources, topic, intrinsics, depth_scale, mount, world_frame, library),
-    )
+    if (site_file := site_file_among(sources)) and len(sources) == 1 and read_site(site_file).boxes:
+        if output or picture:
+            raise InputError(f"{site_file}: a hub's own file is updated, and its page shows the plan")
+        _calibrate_hub(site_file, seconds, as_json)
+        return
+    cameras = source_options(sources, topic, intrinsics, depth_scale, mount, world_frame, library)
     if output and (site_file or output.exists() or not output.parent.is_dir()):
         raise InputError(f"{output}: expected a new file in an existing folder; a site file is updated without -o")
     if picture:
@@ -57,7 +60,10 @@ def calibrate(
     )
     good = {name: result for name, result in placed.items() if name not in failures}
     if good and (saved := site_file or output):
-        saving.update_site(saved, good) if site_file else saving.write_site(saved, cameras, good)
+        if site_file:
+            saving.update_site(saved, "cameras", {name: report.saved_keys(it) for name, it in good.items()})
+        else:
+            saving.write_site(saved, cameras, good)
         picture = picture or saved.with_suffix(".plan.png")
         typer.echo(f"Saved {len(good)} of {len(cameras)} poses in {saved}. Restart the daemon if it runs.", err=True)
     elif good and not as_json:
@@ -67,3 +73,16 @@ def calibrate(
         typer.echo(f"The plan is in {picture}.", err=True)
     if failures:
         raise InputError("not calibrated: " + "; ".join(f"{name}: {why}" for name, why in failures.items()))
+
+
+def _calibrate_hub(site_file: Path, seconds: float | None, as_json: bool) -> None:
+    from depthwatch.daemon.site import read_site
+    from depthwatch.tools.calibrating import boxes, saving
+
+    rows = boxes.place_boxes(read_site(site_file), seconds)
+    print(json.dumps(rows) if as_json else boxes.as_text(rows))
+    if good := {row["box"]: {"position": row["position"], "yaw": row["yaw"]} for row in rows if row["pose"]}:
+        saving.update_site(site_file, "boxes", good)
+        typer.echo(f"Saved {len(good)} of {len(rows)} places in {site_file}. Reload the hub if it runs.", err=True)
+    if failed := [f"{row['box']}: {row['problem']}" for row in rows if row["problem"]]:
+        raise InputError("not calibrated: " + "; ".join(failed))

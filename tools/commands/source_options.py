@@ -59,7 +59,9 @@ def source_options(
     if site_file := site_file_among(sources):
         if len(sources) > 1 or topics or intrinsics or any(more.values()):
             raise InputError(f"{site_file}: a site file says what the cameras are; leave out other sources and options")
-        return dict(read_site(site_file).cameras)
+        if not (named := read_site(site_file).cameras):
+            raise InputError(f"{site_file}: a hub has no cameras")
+        return dict(named)
     if len(sources) > MAX_CAMERAS:
         raise InputError(f"{len(sources)} sources; a site has at most {MAX_CAMERAS} cameras")
     if topics and len(topics) not in (1, len(sources)):

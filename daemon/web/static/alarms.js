@@ -18,7 +18,7 @@ function whereabouts({ x, y, located, test }, plan) {
   const place = `x ${x.toFixed(1)} m, y ${y.toFixed(1)} m`;
   if (!located) return `Near a robot, at ${place} from it`;
   const zone = Object.entries(plan?.zones ?? {}).find(([, it]) => holds(it.points, x, y));
-  const gap = ([, { pose }]) => Math.hypot(pose.position[0] - x, pose.position[1] - y);
+  const gap = ([, { pose, centre = pose.position }]) => Math.hypot(centre[0] - x, centre[1] - y);
   const nearest = Object.entries({ ...plan?.cameras, ...plan?.boxes }).sort((a, b) => gap(a) - gap(b))[0];
   return zone ? `In ${zone[0]}, at ${place}` : nearest ? `Near ${nearest[0]}, at ${place}` : `At ${place}`;
 }

@@ -50,7 +50,7 @@ function drawPlan(always = false) {
 function takePlan(plan) {
   const parts = Object.values({ ...plan.cameras, ...plan.boxes }), before = view.content.length && told.plan;
   const covered = parts.flatMap((it) => (it.footprint ? runs(it.footprint, "standing") : [])).flatMap(([x, y, length]) => [[x, y], [x + length, y]]);
-  view.content = [...parts.map((it) => it.pose.position), ...covered, ...shapesOf(plan).flatMap((it) => it.points), ...(plan.inspected?.cells ?? [])];
+  view.content = [...parts.map((it) => it.centre ?? it.pose.position), ...covered, ...shapesOf(plan).flatMap((it) => it.points), ...(plan.inspected?.cells ?? [])];
   told.plan = plan;
   $("legend-inspected").hidden = !plan.inspected;
   const grown = !before || parts.some((it) => it.moves) || parts.length !== Object.keys({ ...before.cameras, ...before.boxes }).length;

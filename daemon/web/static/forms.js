@@ -84,7 +84,7 @@ export function poseForm(name, poseOf, { isBox, hasPreview }) {
       turn("↺", "Turn left", 1), turn("↻", "Turn right", -1)),
     html("p", { class: "hint" }, "Nudge it by 5 cm or 1° until its walls meet the others’."),
     html("div", { class: "fields" },
-      pose.position.map((value, axis) => number(["x, m", "y, m", "Height, m"][axis], value, (to) => setAxis(axis, to))),
+      pose.position.slice(0, isBox ? 2 : 3).map((value, axis) => number(["x, m", "y, m", "Height, m"][axis], value, (to) => setAxis(axis, to))),
       (isBox ? ["yaw"] : ["yaw", "pitch", "roll"]).map((key) => number(`${key}, °`, pose[key], (to) => set({ [key]: to })))),
   ];
 }

@@ -46,8 +46,15 @@ function caption(shape, figures) {
   return svg("g", { class: shape.group === "lines" ? "line" : `zone ${shape.kind}` }, text(at, label));
 }
 
-function camera({ name, shown, seeing, chosen, moves, isBox }, live) {
-  const [x, y] = view.toScreen(shown.position), down = live && !seeing;
+// A box has no place of its own, so its sign is in the middle of what it sees.
+function signPlace({ pose, shown, centre = pose.position }) {
+  const angle = ((shown.yaw - pose.yaw) * Math.PI) / 180, [x, y] = [0, 1].map((axis) => centre[axis] - pose.position[axis]);
+  return [shown.position[0] + x * Math.cos(angle) - y * Math.sin(angle), shown.position[1] + x * Math.sin(angle) + y * Math.cos(angle)];
+}
+
+function camera(source, live) {
+  const { name, shown, seeing, chosen, moves, isBox } = source;
+  const [x, y] = view.toScreen(isBox ? signPlace(source) : shown.position), down = live && !seeing;
   const d = isBox ? "M-7 -7H7V7H-7z" : moves ? "M13 0L-9 9L-4 0L-9 -9z" : "M-8 -5H1V-2L9 -7V7L1 2V5H-8z";
   const below = Math.sin((shown.yaw * Math.PI) / 180) > -0.3;
   return svg("g", { class: `${moves ? "robot" : "camera"}${down ? " down" : ""}${chosen ? " chosen" : ""}`, "data-source": name },

@@ -49,7 +49,7 @@ function camera(name, it) {
 }
 
 function box(name, it) {
-  const notes = [it.problem ?? it.summary, it.dropped && `${it.dropped} bad messages dropped`, it.late && `${it.late} late or repeated`];
+  const notes = [it.state === "seeing" ? it.summary : it.problem, it.dropped && `${it.dropped} bad messages dropped`, it.late && `${it.late} late or repeated`];
   return item(name, it.state === "seeing" && it.verdict === "OK" ? "✓ well" : `✕ ${it.state === "seeing" ? "needs a look" : it.state}`, ...notes);
 }
 

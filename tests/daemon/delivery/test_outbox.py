@@ -66,7 +66,7 @@ def test_the_log_has_each_event_once_wherever_a_crash_comes(tmp_path_factory, st
 
 
 def test_the_log_stays_under_its_size_and_survives_a_cut_line(tmp_path):
-    (tmp_path / "log").write_text('{"id": "-1"}\n{"i')
+    (tmp_path / "log").write_text('{"id": "-1"}\n{"i' + "\0" * 70_000)
     outbox = Outbox(tmp_path / "outbox", 10_000, ["log"])
     log = EventLog(outbox, tmp_path / "log", 10_000)
     fill(outbox, [0])

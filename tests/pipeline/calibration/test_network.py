@@ -5,10 +5,9 @@ import pytest
 
 from depthwatch.pipeline.calibration.bias import stretched
 from depthwatch.pipeline.calibration.floor import Floor, pose_over
-from depthwatch.pipeline.calibration.pairing import moved
 from depthwatch.pipeline.calibration.survey import Survey
 from depthwatch.pipeline.calibration.whole_site import place_cameras
-from depthwatch.pipeline.geometry import camera_pose, rigid, turn
+from depthwatch.pipeline.geometry import camera_pose, moved, rigid, turn
 from depthwatch.pipeline.sight import OUTSIDE, sight_of
 from depthwatch.pipeline.view import blank_view
 from tests.scenes import CAMERA

@@ -1,0 +1,1 @@
+"""Several boxes as one site, through the broker."""

@@ -1,0 +1,1 @@
+"""Joins what several boxes tell into one site."""

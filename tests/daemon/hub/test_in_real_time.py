@@ -1,0 +1,154 @@
+"""Long runs of whole sites. Each prints its figures."""
+
+import contextlib
+import json
+import os
+import queue
+import socket
+import subprocess
+import sys
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from depthwatch.daemon.api import Feeder
+from depthwatch.pipeline.frames import News
+from depthwatch.pipeline.geometry import pose_keys, rigid, turn
+from depthwatch.tools.evaluation.answers import QUEUE_RATE, QUEUE_S, score_queue
+from depthwatch.tools.simulator.airport import covered_queue
+from depthwatch.tools.simulator.filming import CAMERA, Crew
+from depthwatch.tools.simulator.library import Library
+from tests.command import eventually, json_lines
+from tests.daemon.hub.conftest import last
+
+pytestmark = pytest.mark.slow
+BOXES = {"west": (1, 4, 7), "middle": (2, 5), "east": (3, 6)}
+PLACES = {"west": np.eye(4), "middle": rigid(turn(90), (3, 1, 0)), "east": rigid(turn(-30), (7, 0, 0))}
+LINES_AT = 2.4, 3.55, 4.7
+
+
+def delayed(port, seconds):
+    """A port that leads to the other, that much later in each direction."""
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def carry(source, target):
+        held = queue.Queue()
+        threading.Thread(target=release, args=[held, target], daemon=True).start()
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                held.put((time.monotonic() + seconds, data))
+
+    def release(held, target):
+        with contextlib.suppress(OSError):
+            for due, data in iter(held.get, None):
+                time.sleep(max(due - time.monotonic(), 0))
+                target.sendall(data)
+
+    def accept():
+        while ends := (listener.accept()[0], socket.create_connection(("127.0.0.1", port))):
+            for pair in (ends, ends[::-1]):
+                threading.Thread(target=carry, args=pair, daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    return f"mqtt://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def ahead_by(seconds, folder):
+    (folder / "clock").write_bytes(seconds.to_bytes(8, sys.byteorder, signed=True))
+    source = Path(__file__).parents[2] / "appliance/stepped_clock.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", folder / "clock.so", source], check=True)
+    return os.environ | {"CLOCK_OFFSET": str(folder / "clock"), "LD_PRELOAD": str(folder / "clock.so")}
+
+
+def crossings(truth, x):
+    sides, count = {}, 0
+    for number, east, _ in (person for _, people in truth for person in people if abs(person[1] - x) >= 0.2):
+        count, sides[number] = count + (sides.get(number, east > x) != (east > x)), east > x
+    return count
+
+
+@pytest.mark.parametrize("troubled", [False, True])
+def test_a_queue_split_over_three_live_boxes(site, tmp_path, troubled):
+    """With trouble, the middle box is 200 ms away and its clock is 2 s ahead."""
+    scene, zone = covered_queue(Library(), int(os.environ.get("SEED", 1)))
+    at = lru_cache(1)(scene.at)
+    crew, feeds = Crew(scene._replace(at=at), 0), {}
+    crew.depth("camera-1", 0.0)
+    site.mosquitto.start()
+    shapes = f'[zones.queue]\nkind = "queue"\npoints = {zone}\n'
+    shapes += "".join(f'[lines."{x}"]\npoints = [[{x}, 8], [{x}, -0.3]]\n' for x in LINES_AT)
+    hub = site.hub(
+        {
+            name: f"position = {it[:2, 3].tolist()}\nyaw = {np.degrees(np.arctan2(it[1, 0], it[0, 0]))}"
+            for name, it in PLACES.items()
+        },
+        shapes,
+    )
+    for box, numbers in BOXES.items():
+        cameras, is_off = "", troubled and box == "middle"
+        for name in (f"camera-{number}" for number in numbers):
+            feeds[name] = Feeder(path := tmp_path / name[-1]), 2 * is_off
+            keys = pose_keys(np.linalg.inv(PLACES[box]) @ scene.poses[name])
+            cameras += f'[cameras.{name}]\nsource = "feed:{path}"\nmount = "fixed"\ndetect = ["people"]\n'
+            cameras += "".join(f"{key} = {value}\n" for key, value in keys.items())
+        trouble = {"url": delayed(site.mosquitto.port, 0.2), "env": ahead_by(2, tmp_path)} if is_off else {}
+        daemon = site.box(box, [], more=cameras, **trouble)
+        eventually(lambda daemon=daemon: "Watching" in daemon.errors.read_text())
+
+    truth, start, behind = [], time.monotonic() + 1, 0
+    for t in (step / QUEUE_RATE for step in range(QUEUE_S * QUEUE_RATE)):
+        depths = {name: crew.depth(name, t) for name in feeds}
+        time.sleep(max(start + t - time.monotonic(), 0))
+        behind = max(behind, time.monotonic() - start - t)
+        for name, (feeder, ahead) in feeds.items():
+            feeder.send(depths[name], (CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy), 0.001, taken_at=time.time() + ahead)
+        truth.append((t, [(actor.id, *actor.place[:2]) for actor in at(t)[0]]))
+    eventually(lambda: last(hub, "box", "box", "middle")["problem"] == "silent")
+
+    events = hub.events()
+    began = next(it["t"] for it in events if it["type"] == "box" and it["problem"] != "silent")
+    table = score_queue(zone, truth, [(it["t"] - began, News(it["type"], it)) for it in events])
+    counted, true = (
+        [sum(it["line"] == str(x) for it in hub.events("crossing")) for x in LINES_AT],
+        [crossings(truth, x) for x in LINES_AT],
+    )
+    print(f"{table.note} {table.rows}; crossings {counted} of {true}; the frames were at most {behind:.2f} s late")
+    assert table.rows["measured wait within 5%"][0] >= 99 and sum(counted) == pytest.approx(sum(true), rel=0.01)
+
+
+def test_the_two_corridor_cameras_give_one_track_for_each_person(real, site):
+    site.mosquitto.start()
+    folders, told = sorted((real / "corridor").iterdir()), site.mosquitto.subscribe(topic="depthwatch/hub/positions")
+    site.hub({folder.name: "" for folder in folders}, mqtt="positions = true")
+    assert [box.process.wait(400) for box in [site.box(folder.name, [folder]) for folder in folders]] == [0, 0]
+    instants = [json.loads(text) for _, text in told]
+    times = np.array([it["t"] for it in instants])
+    frames = [float(line.split()[0]) for line in (folders[0] / "depth.txt").read_text().splitlines()]
+    labels = [[line.get("people", []) for line in json_lines((it / "labels.jsonl").read_text())] for it in folders]
+
+    def tracks_at_people(shift):
+        """For each label in each camera: the gaps to the hub's tracks that are seen."""
+        for t, *views in zip(frames, *labels, strict=True):
+            tracks = [it for it in instants[np.abs(times - t - shift).argmin()]["tracks"] if not it["hidden"]]
+            for view in views:
+                for person in (it for it in view if not it.get("ignore")):
+                    others = [
+                        it
+                        for both in views
+                        for it in both
+                        if np.hypot(it["x"] - person["x"], it["y"] - person["y"]) > 0.4
+                    ]
+                    gaps = (
+                        [np.hypot(it["x"] - who["x"], it["y"] - who["y"]) for who in (person, *others)] for it in tracks
+                    )
+                    yield [own for own, *rest in gaps if own < min([0.75, *rest])]
+
+    # The hub's clock started a little before the recordings did.
+    shift = min(np.arange(0, 30, 0.1), key=lambda s: sum(min([1, *gaps]) for gaps in tracks_at_people(s)))
+    counts = np.bincount([len(gaps) for gaps in tracks_at_people(shift)], minlength=3)
+    print(f"of {counts.sum()} labels, {counts[0]} have no track, {counts[1]} one, and {counts[2:].sum()} more")
+    assert counts[2:].sum() <= 0.01 * counts.sum() and counts[1] >= 0.8 * counts.sum()
