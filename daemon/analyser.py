@@ -16,6 +16,7 @@ from depthwatch.daemon.intake import Intake, LiveIntake
 from depthwatch.daemon.reporter import Reporter, brief_of, run_name
 from depthwatch.daemon.ring import RingReader
 from depthwatch.daemon.site import Site
+from depthwatch.daemon.trimming import trim
 from depthwatch.models.loading import load_detector
 from depthwatch.pipeline.analysis import Analysis
 from depthwatch.pipeline.frames import Camera, Frame
@@ -97,6 +98,7 @@ def main(supervisor: Channel) -> None:
     site = Site.model_validate_json(setup["site"])
     with showing_life(supervisor):
         watch = _prepare(supervisor, site)
+    trim()
     supervisor.send("ready")
     Analyser(supervisor, site, watch, setup, supervisor.receive()).run()
 

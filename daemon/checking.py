@@ -9,7 +9,8 @@ from depthwatch.daemon.extras import require
 from depthwatch.daemon.planning import plan_site
 from depthwatch.daemon.site import CameraSection, Site
 from depthwatch.daemon.tap import open_file
-from depthwatch.models.loading import load_detector
+from depthwatch.models.choice import SHIPPED, model_path
+from depthwatch.models.model_file import open_model
 
 
 def check_site(site: Site) -> list[str]:
@@ -20,7 +21,11 @@ def check_site(site: Site) -> list[str]:
     ]
     lines += [f"box {name}: at {box.position or [0, 0]}, turned by {box.yaw:g}°" for name, box in site.boxes.items()]
     for job, (file, overrides) in site.models().items():
-        lines.append(f"{job}: {Path(file).name}, {load_detector(Path(file), job, overrides).method.settings}")
+        lines.append(f"{job}: {Path(file).name}, {open_model(Path(file), job, overrides)[2]}")
+        if Path(file) not in map(model_path, SHIPPED):
+            from depthwatch.models.loading import load_detector  # which takes a second
+
+            load_detector(Path(file), job, overrides)
     lines += [f"line {name}: {len(line.points)} points" for name, line in site.lines.items()]
     lines += [f"zone {name}: {zone.kind}, {len(zone.points)} corners" for name, zone in site.zones.items()]
     check_outputs(site)

@@ -11,10 +11,10 @@ from typing import Any
 from depthwatch.daemon.children import Channel, Message, serve
 from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.ring import RingWriter
-from depthwatch.daemon.site import MqttSection
 from depthwatch.daemon.sources.kinds import CameraTrouble, Live
 from depthwatch.daemon.sources.opening import open_live
 from depthwatch.daemon.sources.options import SourceOptions
+from depthwatch.daemon.trimming import trim
 from depthwatch.pipeline.frames import Camera
 
 BEAT_S, MAX_LAG_S = 0.5, 1.0
@@ -49,6 +49,7 @@ def main(supervisor: Channel) -> None:
 
 def _offer_ring(camera: Camera, supervisor: Channel, **facts: Any) -> tuple[RingWriter, Message]:
     ring = RingWriter(camera)
+    trim()
     supervisor.send("opened", ring.descriptors, camera=asdict(camera), **facts)
     return ring, supervisor.receive()
 
@@ -91,7 +92,9 @@ def _watch(live: Live, options: SourceOptions, plan: SourcePlan, supervisor: Cha
     """Until the first trouble."""
     odometry = None
     if plan.odometry:
-        from depthwatch.daemon.sources.odometry import Odometry  # only a robot's workers pay for the MQTT client
+        # Only a robot's workers pay for these.
+        from depthwatch.daemon.site import MqttSection
+        from depthwatch.daemon.sources.odometry import Odometry
 
         odometry = Odometry()
         odometry.listen(MqttSection(**plan.odometry[0]), plan.odometry[1])

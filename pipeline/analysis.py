@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 
 import numpy as np
 
 from depthwatch.pipeline.feed import Feed
 from depthwatch.pipeline.frames import JOBS, Array, Camera, Detection, Finding, Frame, Job, Problem
+from depthwatch.pipeline.fusion import fuse
 from depthwatch.pipeline.geometry import camera_pose
 from depthwatch.pipeline.lead_up import LeadUp
 from depthwatch.pipeline.method import Detector
 from depthwatch.pipeline.view import View
 
 BODY_RADIUS_M: dict[Job, float] = {"people": 0.45, "fallen": 1.1}
+GOLDEN = 0.618  # whose multiples spread evenly, however many there are
 
 
 class Analysis:
@@ -46,7 +49,8 @@ class Analysis:
     def connect(self, name: str, camera: Camera) -> None:
         """A camera that comes back unchanged keeps its background."""
         if name not in self._feeds or self._feeds[name].camera != camera:
-            self._feeds[name] = Feed(camera, self._feeds[name].breaks + 1 if name in self._feeds else 0)
+            breaks = self._feeds[name].breaks + 1 if name in self._feeds else 0
+            self._feeds[name] = Feed(camera, breaks, phase=GOLDEN * list(self.jobs).index(name) % 1)
 
     def update(self, t: float, frames: Mapping[str, Frame | None]) -> dict[Job, Finding]:
         """Who is there at time `t`. A camera that is left out keeps its last frame for a while; None means down."""
@@ -92,7 +96,7 @@ class Analysis:
     def keep_in_foreground(self, x: float, y: float, radius: float) -> None:
         """For someone who is known to be there, though no model finds them."""
         for feed in self._feeds.values():
-            feed.hold(x, y, radius, 1.5)
+            feed.hold(np.array([(x, y, 1.5)]), radius)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame waits for it."""
@@ -102,12 +106,11 @@ class Analysis:
         depth[20:60, 20:35] = 2750
         depth[70:90, 90:110] = 1300 + 25 * np.abs(np.arange(-10, 10))[:, None] + 25 * np.abs(np.arange(-10, 10))
         rehearsal.update(1.0, dict.fromkeys("ab", Frame(1.0, depth, pose)))
-        feed, person = rehearsal._feeds["a"], Detection(0.0, 0.0, 1.0, 1.0)
-        feed.claim(person, 1.0)
-        rehearsal._lead_up.upright(1.0, [person._replace(score=0.0)], 1.0)
-        if view := feed.view(1.0):
-            for detector in self._detectors.values():
-                detector.method.join([[view], [view]], [[person], [person]])
+        rehearsal.update(1.01, dict.fromkeys("ab", Frame(1.01, depth, pose)))
+        rehearsal._feeds["a"].claim(np.ones((1, 3)), 1.0)
+        rehearsal.keep_in_foreground(0.0, 0.0, 1.0)
+        rehearsal._lead_up.upright(1.0, [Detection(0.0, 0.0, 1.0, 0.0)], 1.0)
+        fuse(np.ones((1, 4)), np.arange(1), np.ones(1), np.ones(1))
 
     def _find(self, job: Job, t: float, upright: list[Detection]) -> Finding:
         detector, views = self._detectors[job], {}
@@ -118,17 +121,20 @@ class Analysis:
             if not barred and (view := feed.view(t, detector.method.needs_background)):
                 views[name] = view
         self.searched[job] = views
-        sightings, threshold = detector.sightings(list(views.values())), detector.method.settings.threshold
+        sightings = detector.sightings(list(views.values()), [self._feeds[name].recalls[job] for name in views])
+        threshold = detector.method.settings.threshold
         if all(view.moves for view in views.values()):
             believed = [sighting for sighting in sightings if sighting.score >= threshold]
         elif job == "people":
             believed = self._lead_up.upright(t, sightings, threshold)
         else:
             believed = self._lead_up.fallen(t, upright, sightings, threshold)
-        detections = []
-        for person in believed:
-            cameras = tuple(name for name in views if self._feeds[name].claim(person, BODY_RADIUS_M[job]))
-            detections.append(person._replace(cameras=cameras))
+        people = np.array([person[:3] for person in believed])
+        seen = [self._feeds[name].claim(people, BODY_RADIUS_M[job]).tolist() for name in views if believed]
+        detections = [
+            Detection(it.x, it.y, it.height, it.score, tuple(compress(views, by)))
+            for it, *by in zip(believed, *seen, strict=True)
+        ]
         unknown = (name for name in self._cameras_for[job] if name not in views or self._feeds[name].doubts_floor)
         return Finding(detections, tuple(unknown), self._located)
 

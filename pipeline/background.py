@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.kernel import kernel
+from depthwatch.pipeline.kernel import Number, inlined, kernel
 
 ABSORB_S = 120.0
 REVEAL_S = 0.05
@@ -45,6 +45,27 @@ class Background:
         _update(np.float32(step), np.float32(fill_after), *images)
         return True
 
+    def mark(self, depth: Array, foreground: Array) -> None:
+        """Without learning, which touches three times the memory."""
+        _mark(depth.ravel(), self.depth.ravel(), foreground.ravel())
+
+
+@inlined
+def _tolerance(z: Number) -> Number:
+    """About four deviations of a structured-light camera."""
+    return np.float32(0.05) + np.float32(0.007) * z * z
+
+
+@inlined
+def _is_in_front(z: Number, background: Number) -> bool:
+    return (z > 0) & (abs(z - background) > _tolerance(z)) & ((background == 0) | (z <= background))
+
+
+@kernel
+def _mark(depth: Array, known: Array, foreground: Array) -> None:
+    for i in range(len(depth)):
+        foreground[i] = _is_in_front(depth[i], known[i])
+
 
 @kernel
 def _update(
@@ -53,11 +74,10 @@ def _update(
     zero = np.float32(0)
     for i in range(len(depth)):
         z, background, rival, lead = depth[i], known[i], rivals[i], leads[i]
-        tolerance = np.float32(0.05) + np.float32(0.007) * z * z  # about four deviations of a structured-light camera
-        seen, void = z > zero, background == zero
+        tolerance, seen, void = _tolerance(z), z > zero, background == zero
         agrees = abs(z - background) <= tolerance
         behind = (not agrees) & (not void) & (z > background)
-        foreground[i] = seen & (not agrees) & (not behind)
+        foreground[i] = _is_in_front(z, background)
 
         repeats = (not agrees) & (abs(z - rival) <= tolerance)
         setback = zero if void & (not seen) else step

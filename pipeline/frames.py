@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -111,4 +114,8 @@ class Finding:
         return bool(self.unknown) and not self.detections
 
     def count(self, camera: str) -> int | None:
-        return None if camera in self.unknown else sum(camera in found.cameras for found in self.detections)
+        return None if camera in self.unknown else self._counts[camera]
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(chain.from_iterable(found.cameras for found in self.detections))

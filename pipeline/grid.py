@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array
-from depthwatch.pipeline.kernel import kernel
-from depthwatch.pipeline.view import View, along_rays, floor_bounds, row_rays
+from depthwatch.pipeline.kernel import inlined, kernel
+from depthwatch.pipeline.view import Rays, View, along_rays, floor_bounds, row_rays
 
 MAX_LAYERS = 62
 MARGIN = 12  # empty cells all round, so that kernels look at neighbours without checking bounds
@@ -55,7 +55,7 @@ class Scratch:
 
     def array(self, name: str, size: int, dtype: type) -> Array:
         if name not in self._buffers or len(self._buffers[name]) < size:
-            self._buffers[name] = np.empty(size + size // 2, dtype)
+            self._buffers[name] = np.zeros(size + size // 2, dtype)
         return self._buffers[name][:size]
 
     def zeros(self, name: str, size: int, dtype: type) -> Array:
@@ -67,22 +67,51 @@ class Scratch:
 @kernel
 def occupy(view: View, grid: Grid, foreground_only: bool, row_step: int, keys: Array, words: Array) -> None:
     """Set the bit of each point's voxel. `keys` gets `cell * 64 + layer` for each pixel read, or 0 if left out."""
-    depth, lens = view.depth, view.lens
+    to_cells, width = _to_cells(view, grid), view.depth.shape[1]
+    for v in range(0, view.depth.shape[0], row_step):
+        foreground, row = view.foreground[v], keys[v * width : (v + 1) * width]
+        _voxels_of_row(view.depth[v], row_rays(view.lens, to_cells, v), grid, row)
+        for u in range(width if foreground_only else 0):
+            row[u] *= foreground[u]
+        for u in range(width):
+            key = np.uint32(row[u])
+            if key:
+                words[key >> np.uint32(6)] |= 1 << np.int64(key & 63)
+
+
+@kernel
+def list_voxels(view: View, grid: Grid, row_step: int, keys: Array) -> Array:
+    """`(cell * 64 + layer) * 2 + foreground` for each run of pixels in one voxel. `keys` is room for them."""
+    to_cells, row, count = _to_cells(view, grid), np.zeros(view.depth.shape[1] + 1, np.int32), np.uint64(0)
+    voxels, starts = row[1:], np.empty(len(row) - 1, np.int32)
+    for v in range(0, view.depth.shape[0], row_step):
+        _voxels_of_row(view.depth[v], row_rays(view.lens, to_cells, v), grid, voxels)
+        foreground, runs = view.foreground[v], np.int32(0)
+        for u in range(len(voxels)):
+            voxels[u] = np.int32(2 * voxels[u] + foreground[u])
+        for u in range(len(voxels)):
+            starts[u] = (voxels[u] > 1) & (voxels[u] != row[u])
+            runs |= starts[u]
+        for u in range(len(voxels) if runs else 0):  # without a branch, which would be guessed wrong half the time
+            keys[count] = voxels[u]
+            count += np.uint64(starts[u])
+    return keys[:count]
+
+
+@inlined
+def _to_cells(view: View, grid: Grid) -> Array:
     to_cells = view.pose.copy()
     for axis, origin, size in ((0, grid.west, grid.cell), (1, grid.south, grid.cell), (2, grid.bottom, grid.layer)):
         to_cells[axis, 3] -= origin
         for column in range(4):
             to_cells[axis, column] /= size
-    columns, layers, width = np.int32(grid.columns), np.float32(grid.layers), depth.shape[1]
-    for v in range(0, depth.shape[0], row_step):
-        readings, foreground, row = depth[v], view.foreground[v], keys[v * width : (v + 1) * width]
-        rays = row_rays(lens, to_cells, v)
-        for u in range(width):
-            x, y, z = along_rays(rays, u, readings[u])
-            wanted = (readings[u] > 0) & (readings[u] <= np.float32(MAX_RANGE_M)) & (z >= 0) & (z < layers)
-            wanted &= foreground[u] | (not foreground_only)
-            row[u] = np.int32((np.int32(y) * columns + np.int32(x)) * 64 + np.int32(z)) if wanted else np.int32(0)
-        for u in range(width):
-            key = np.uint32(row[u])
-            if key:
-                words[key >> np.uint32(6)] |= 1 << np.int64(key & 63)
+    return to_cells
+
+
+@inlined
+def _voxels_of_row(readings: Array, rays: Rays, grid: Grid, row: Array) -> None:
+    columns, layers = np.int32(grid.columns), np.float32(grid.layers)
+    for u in range(len(readings)):
+        x, y, z = along_rays(rays, u, readings[u])
+        wanted = (readings[u] > 0) & (readings[u] <= np.float32(MAX_RANGE_M)) & (z >= 0) & (z < layers)
+        row[u] = np.int32((np.int32(y) * columns + np.int32(x)) * 64 + np.int32(z)) if wanted else np.int32(0)

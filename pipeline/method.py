@@ -10,7 +10,10 @@ import numpy as np
 
 from depthwatch.pipeline.frames import Array, Detection, Job
 from depthwatch.pipeline.grid import Scratch
+from depthwatch.pipeline.recall import Recall
 from depthwatch.pipeline.view import View
+
+Classify = Callable[[Array], Array]
 
 
 class Candidates(NamedTuple):
@@ -47,23 +50,25 @@ class Method(ABC):
         """The candidates of one group."""
 
     @abstractmethod
+    def sightings(self, views: Sequence[View], classify: Classify, recalls: Sequence[Recall]) -> list[Detection]:
+        """They may include doubtful ones, which score below the threshold. Each view has its recall."""
+
+
+class Merging(Method):
+    """A method that takes the views of a group as one cloud."""
+
+    @abstractmethod
     def decide(self, candidates: Candidates, outputs: Array) -> list[Detection]:
         """`outputs` has a row for each row of features, and starts with a score from 0 to 1."""
 
-    def join(self, groups: list[list[View]], found: list[list[Detection]]) -> list[Detection]:
-        """One list from those of the groups."""
-        return [detection for detections in found for detection in detections]
+    def sightings(self, views: Sequence[View], classify: Classify, recalls: Sequence[Recall]) -> list[Detection]:
+        described = (candidates for candidates in map(self.describe, self.groups(views)) if len(candidates.features))
+        return [found for candidates in described for found in self.decide(candidates, classify(candidates.features))]
 
 
 class Detector(NamedTuple):
     method: Method
-    classify: Callable[[Array], Array]
+    classify: Classify
 
-    def sightings(self, views: Sequence[View]) -> list[Detection]:
-        """They may include doubtful ones, which score below the threshold."""
-        groups, found = self.method.groups(views), []
-        for group in groups:
-            candidates = self.method.describe(group)
-            any_features = len(candidates.features) > 0
-            found.append(self.method.decide(candidates, self.classify(candidates.features)) if any_features else [])
-        return self.method.join(groups, found)
+    def sightings(self, views: Sequence[View], recalls: Sequence[Recall] | None = None) -> list[Detection]:
+        return self.method.sightings(views, self.classify, recalls or [Recall() for _ in views])

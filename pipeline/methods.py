@@ -9,18 +9,21 @@ from depthwatch.pipeline.fallen.mounds import Mounds
 from depthwatch.pipeline.method import Method
 from depthwatch.pipeline.people.boxes import SUBSETS, Boxes
 from depthwatch.pipeline.people.heads import Heads
-from depthwatch.pipeline.settings import BoxSettings, ClusterSettings, HeadSettings, Settings
+from depthwatch.pipeline.settings import SETTINGS, Settings
 
 
 class Recipe(NamedTuple):
     candidates: str
     method: type[Method]
-    settings: type[Settings]
+
+    @property
+    def settings(self) -> type[Settings]:
+        return SETTINGS[self.candidates]
 
 
 DESCRIPTORS = {
-    "head-patch": Recipe("heads", Heads, HeadSettings),
-    "body-patch": Recipe("mounds", Mounds, Settings),
-    **dict.fromkeys(SUBSETS, Recipe("boxes", Boxes, BoxSettings)),
-    **dict.fromkeys(WIDTHS, Recipe("clusters", Clusters, ClusterSettings)),
+    "head-patch": Recipe("heads", Heads),
+    "body-patch": Recipe("mounds", Mounds),
+    **dict.fromkeys(SUBSETS, Recipe("boxes", Boxes)),
+    **dict.fromkeys(WIDTHS, Recipe("clusters", Clusters)),
 }

@@ -57,12 +57,9 @@ def face_away(view: View, places: Array) -> None:
 
 @kernel
 def fill_patches(
-    view: View, places: Array, offsets: Array, thickness: float, from_floor: bool, signed: Array, features: Array
+    view: View, places: Array, offsets: Array, thickness: float, from_floor: bool, features: Array
 ) -> None:
-    """`thickness` is how deep a body is. Heights count from the floor, or else from the candidate.
-
-    `signed` is room for one more number than the view has pixels.
-    """
+    """`thickness` is how deep a body is. Heights count from the floor, or else from the candidate."""
     pose, samples = view.pose, offsets.shape[1]
     pixels, inverses, readings = (
         np.empty(samples, np.uint32),
@@ -71,9 +68,7 @@ def fill_patches(
     )
     rights, ups, channels = offsets[0], offsets[1], np.empty((CHANNELS, samples), np.int8)
     depth, foreground = view.depth.ravel(), view.foreground.ravel()
-    for k in range(len(depth) if len(places) else 0):
-        signed[k] = depth[k] * np.float32(2 * np.int32(foreground[k]) - 1)
-    signed[-1] = OUTSIDE
+    last = np.uint32(len(depth) - 1)
     for i in range(len(places)):
         x, y, z = places[i, 0] - pose[0, 3], places[i, 1] - pose[1, 3], places[i, 2] - pose[2, 3]
         distance = np.float32(math.sqrt(x * x + y * y + z * z))
@@ -83,7 +78,9 @@ def fill_patches(
         up = to_optical_axes(pose, places[i, 3] * sine, places[i, 4] * sine, cosine)
         _aim(view.lens, view.depth.shape, centre, right, up, rights, ups, pixels, inverses)
         for k in range(samples):
-            readings[k] = signed[pixels[k]]
+            pixel = min(pixels[k], last)
+            signed = depth[pixel] * np.float32(2 * np.int32(foreground[pixel]) - 1)
+            readings[k] = signed if pixels[k] <= last else OUTSIDE
         lens_height = pose[2, 3] - (np.float32(0) if from_floor else places[i, 2])
         steepness = distance / np.float32(thickness)
         _encode(readings, inverses, ups, steepness, z, cosine, lens_height, view.has_background, channels)

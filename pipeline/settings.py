@@ -41,3 +41,11 @@ class ClusterSettings(Settings):
     layer_overlap: float = Field(0.025, ge=0, le=0.05)
     min_positive_layers: int = Field(3, ge=1, le=20)  # or interest points
     neighbour_radius: float = Field(0.1, ge=0.04, le=0.2)  # of FPFH and SURE
+
+
+SETTINGS: dict[str, type[Settings]] = {
+    "heads": HeadSettings,
+    "mounds": Settings,
+    "boxes": BoxSettings,
+    "clusters": ClusterSettings,
+}

@@ -66,7 +66,7 @@ def view_of(camera: Camera, depth: Array) -> View:
 def fill(view: View, camera: Camera, depth: Array, nearest: float) -> int:
     """From the camera's image. Counts the readings from `nearest` to the end of the range."""
     scales = np.array([camera.depth_scale, *camera.depth_bias], np.float32)
-    return _sample(np.require(depth, requirements=["C", "W"]), *working_strides(camera), scales, nearest, view.depth)
+    return _sample(depth if depth.flags.carray else depth.copy(), *working_strides(camera), scales, nearest, view.depth)
 
 
 @kernel
@@ -74,8 +74,10 @@ def _sample(raw: Array, down: int, across: int, scales: Array, nearest: float, d
     unit, a, b, c, near, in_range = scales[0], scales[1], scales[2], scales[3], np.float32(nearest), 0
     for v in range(depth.shape[0]):
         source, row = raw[v * down], depth[v]
-        for u in range(len(row)):
-            row[u] = source[np.uint32(u * across)]
+        if across == 2:  # only a known stride vectorises
+            _take_every(2, source, row)
+        else:
+            _take_every(across, source, row)
         for u in range(len(row) if a or b or c else 0):
             within = min(row[u] * unit, np.float32(MAX_RANGE_M))
             row[u] += row[u] * (a + within * (b + within * c))
@@ -84,6 +86,12 @@ def _sample(raw: Array, down: int, across: int, scales: Array, nearest: float, d
             row[u] = z if z >= np.float32(MIN_RANGE_M) else np.float32(0)
             in_range += (z >= near) & (z <= np.float32(MAX_RANGE_M))
     return in_range
+
+
+@inlined
+def _take_every(step: int, source: Array, row: Array) -> None:
+    for u in range(len(row)):
+        row[u] = source[np.uint64(u * step)]
 
 
 @inlined
@@ -150,7 +158,18 @@ def floor_bounds(view: View) -> tuple[float, float, float, float]:
 
 
 @kernel
-def clear_cylinder(view: View, x: float, y: float, radius: float, height: float, image: Array) -> int:
+def clear_cylinders(view: View, people: Array, radius: float, image: Array) -> Array:
+    """`people` are rows of x, y and height."""
+    counts, (west, south, east, north) = np.zeros(len(people), np.int64), floor_bounds(view)
+    for i in range(len(people)):
+        x, y = people[i, 0], people[i, 1]
+        if west - 3 * radius < x < east + 3 * radius and south - 3 * radius < y < north + 3 * radius:
+            counts[i] = _clear_cylinder(view, x, y, radius, people[i, 2], image)
+    return counts
+
+
+@kernel
+def _clear_cylinder(view: View, x: float, y: float, radius: float, height: float, image: Array) -> int:
     """Zero the pixels of `image` whose points lie in an upright cylinder on the floor. Count those near its top."""
     depth, lens, pose = view.depth, view.lens, view.pose
     left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,8 +12,9 @@ import numpy as np
 from depthwatch.pipeline.frames import Array, Detection
 from depthwatch.pipeline.fusion import confidences, fuse
 from depthwatch.pipeline.kernel import kernel
-from depthwatch.pipeline.method import Candidates, Method
+from depthwatch.pipeline.method import Candidates, Classify, Method
 from depthwatch.pipeline.patches import NUMBERS, Picture
+from depthwatch.pipeline.recall import Recall
 from depthwatch.pipeline.view import View
 
 DOUBT = 0.5  # of the threshold: a sighting that is this good counts if another camera, or the lead-up, backs it
@@ -30,6 +32,7 @@ class Voting(Method):
     pictures: ClassVar[tuple[Picture, ...]]
     apart: ClassVar[float]  # votes that are closer are for one person
     apart_between_views: ClassVar[float]
+    follows_motion: ClassVar[bool]  # or else it passes over the frames that are not thorough
 
     @property
     def feature_width(self) -> int:
@@ -38,29 +41,40 @@ class Voting(Method):
     def groups(self, views: Sequence[View]) -> list[list[View]]:
         return [[view] for view in views]
 
-    def decide(self, candidates: Candidates, outputs: Array) -> list[Detection]:
-        rows = count_votes(candidates.places, outputs, DOUBT * self.settings.threshold, self.apart)
-        return [Detection(*row) for row in rows.tolist()]
+    @abstractmethod
+    def propose(self, view: View) -> tuple[Array, Callable[[Array], Array]]:
+        """The places, and a function that gives the features of any of them until the next call."""
 
-    def join(self, groups: list[list[View]], found: list[list[Detection]]) -> list[Detection]:
-        found = [
-            [_doubted(view, each) for each in seen] if view.moves else seen
-            for (view,), seen in zip(groups, found, strict=True)
-        ]
-        detections = super().join(groups, found)
-        if sum(map(bool, found)) > 1:
-            sightings = np.array([detection[:4] for detection in detections])
-            owners = np.repeat(np.arange(len(found)), [len(seen) for seen in found])
-            weights = confidences(sightings, np.array([view.pose for (view,) in groups])[owners])
-            apart = np.full(len(sightings), self.apart_between_views)
-            return [Detection(*row) for row in fuse(sightings, owners, weights, apart).tolist()]
-        return detections
+    def describe(self, views: Sequence[View]) -> Candidates:
+        places, features_of = self.propose(*views)
+        return Candidates(places, features_of(places), np.arange(len(places)))
 
+    def sightings(self, views: Sequence[View], classify: Classify, recalls: Sequence[Recall]) -> list[Detection]:
+        for view, recall in zip(views, recalls, strict=True):
+            if recall.done is not recall.pace and (self.follows_motion or recall.pace.thorough or not recall.done):
+                recall.votes, recall.done = self._votes(view, classify, recall), recall.pace
+        rows = [recall.votes for recall in recalls if len(recall.votes)]
+        if len(rows) > 1:
+            sightings, owners = (
+                np.concatenate(rows),
+                np.repeat(np.arange(len(views)), [len(it.votes) for it in recalls]),
+            )
+            weights = confidences(sightings, np.array([view.pose for view in views])[owners])
+            rows = [fuse(sightings, owners, weights, np.full(len(sightings), self.apart_between_views))]
+        return [Detection(x, y, z, score) for votes in rows for x, y, z, score in votes.tolist()]
 
-def _doubted(view: View, sighting: Detection) -> Detection:
-    """A robot sees many far shapes, each once and without a background, and it can go closer."""
-    excess = max(math.dist(sighting[:3], view.pose[:, 3]) - SURE_RANGE_M, 0)
-    return sighting._replace(score=sighting.score / (sighting.score + (1 - sighting.score) * math.exp(excess)))
+    def _votes(self, view: View, classify: Classify, recall: Recall) -> Array:
+        places, features_of = self.propose(view)
+        answers, new = recall.answers(places)
+        if len(new):
+            answers[new] = judged = classify(features_of(unknown := places[new]))
+            recall.keep(unknown, judged)
+        votes = count_votes(places, answers, DOUBT * self.settings.threshold, self.apart)
+        if view.moves and len(votes):
+            # A robot sees many far shapes, each once and without a background, and it can go closer.
+            excess = np.maximum(np.linalg.norm(votes[:, :3] - view.pose[:, 3], axis=1) - SURE_RANGE_M, 0)
+            votes[:, 3] /= votes[:, 3] + (1 - votes[:, 3]) * np.exp(excess)
+        return votes
 
 
 @kernel
@@ -76,7 +90,7 @@ def count_votes(places: Array, outputs: Array, min_score: float, apart: float) -
         z, person, nearest = places[i, 2] + above, found, apart
         for other in range(found):
             # Height counts too, so that a child who holds on to an adult stays a person of their own.
-            gap = math.hypot(math.hypot(x - best[other, 0], y - best[other, 1]), (z - best[other, 2]) / 2)
+            gap = math.sqrt((x - best[other, 0]) ** 2 + (y - best[other, 1]) ** 2 + (z - best[other, 2]) ** 2 / 4)
             if gap < nearest:
                 person, nearest = other, gap
         if person == found:

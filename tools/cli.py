@@ -11,6 +11,7 @@ import typer
 
 from depthwatch.pipeline.errors import InputError
 from depthwatch.tools.commands.alarm import alarm
+from depthwatch.tools.commands.bench import bench
 from depthwatch.tools.commands.calibrate import calibrate
 from depthwatch.tools.commands.detect import detect
 from depthwatch.tools.commands.evaluate import evaluate
@@ -38,6 +39,7 @@ for command in (
     label,
     train,
     evaluate,
+    bench,
 ):
     app.command()(command)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 import ssl
 from urllib.parse import urlsplit
 
@@ -25,6 +26,7 @@ def make_client(settings: MqttSection, name: str = "", modern: bool = False) -> 
     if settings.username:
         password = read_text(settings.password_file).rstrip("\n") if settings.password_file else None
         client.username_pw_set(settings.username, password)
+    client.on_socket_open = lambda _c, _d, link: link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
     client.reconnect_delay_set(1, 5)
     return client
 

@@ -26,6 +26,7 @@ from depthwatch.pipeline.frames import News
 TIDY_S, HEAT_S, LOSS_NEWS_S = 30.0, 600.0, 60.0
 # How long the broker gets for the last events: after a signal, and else since it last took one.
 HURRIED_S, PATIENT_S = 1.0, 10.0
+SPARE_WRITES = 20  # that a quiet spell saves up, so that a burst of events leaves at once
 
 log = subject("storage")
 
@@ -42,7 +43,7 @@ class Outputs:
         printer = None if site.mqtt or site.log else Printer(outbox)
         self._log = EventLog(outbox, site.log.path, round(site.log.max_mb * 1e6)) if site.log else printer
         self._origin, self._t = time.time() if fast else None, 0.0
-        self._saved_at = self._told_loss_at = -math.inf
+        self._used_until = self._told_loss_at = -math.inf
         self._tidied_at = self._heat_at = time.monotonic()
         self._due, self._waiting, self.site, self.redraws = 0.0, False, site, 0
 
@@ -135,11 +136,13 @@ class Outputs:
         self._outbox.add(news.type, json.dumps(event, ensure_ascii=False))
         self.board.note(news.type, fields)
         if not self._waiting:
-            self._due, self._waiting = self._saved_at + self._batch_s, True
+            self._due, self._waiting = self._used_until - (SPARE_WRITES - 1) * self._batch_s, True
 
     def _commit(self) -> None:
         self._outbox.commit(self.ledger.state)
-        self._saved_at, self._waiting = time.monotonic(), False
+        # The time up to which writes have been used, if each takes up `batch_s`.
+        now, self._waiting = time.monotonic(), False
+        self._used_until = min(max(now, self._used_until + self._batch_s), now + SPARE_WRITES * self._batch_s)
 
     def _report_losses(self, now: float) -> None:
         outbox = self._outbox

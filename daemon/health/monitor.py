@@ -34,6 +34,7 @@ class Monitor:
             job: _model(file) for job, (file, _) in site.models().items()
         }
         self._sums: dict[str, Counter[str]] = defaultdict(Counter)
+        self._frames: Counter[str] = Counter()
         self._figures: dict[str, dict[str, Any]] = {}
         self._box, self._line, self._analysing = self._vitals.read(), "", False
         self._progress_at = self._measured_at = time.monotonic()
@@ -49,6 +50,7 @@ class Monitor:
                 self._figures[name] = latest
             else:
                 self._sums[name].update(latest)
+                self._frames[name] += latest["frames"]
 
     def pump(self, posts: Mapping[str, Post], analysing: bool) -> None:
         """The caller delivers events in the same loop, so a delivery that is stuck stops the feeding too."""
@@ -95,6 +97,7 @@ class Monitor:
             now = self._outputs.board.topics[f"cameras/{name}"]
             cameras[name] = {"state": now["state"], "problem": now["problem"], "trouble": post.trouble}
             cameras[name] |= self._figures.get(name, unmeasured) | {"reconnects": post.reconnects}
+            cameras[name]["frames"] = self._frames[name]
         boxes = {}
         for name, now in self._outputs.board.group("boxes").items():
             boxes[name] = {"state": now["state"], "problem": now["problem"], "verdict": None, "summary": None}

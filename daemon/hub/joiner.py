@@ -14,6 +14,7 @@ from depthwatch.daemon.hub.messages import Falls, Health, Plan, Shared, Tracks
 from depthwatch.daemon.hub.site_plan import SitePlan
 from depthwatch.daemon.reporter import TICK_S, Reporter, brief_of, run_name
 from depthwatch.daemon.site import Site
+from depthwatch.daemon.trimming import trim
 from depthwatch.pipeline.geometry import moved
 from depthwatch.pipeline.hub.echoes import Call
 from depthwatch.pipeline.hub.timeline import STEP_S, Timeline
@@ -75,6 +76,7 @@ def main(supervisor: Channel) -> None:
     supervisor.send("loaded")
     with showing_life(supervisor):
         warm_up()
+    trim()
     supervisor.send("ready")
     Joiner(supervisor, site, supervisor.receive()).run()
 

@@ -7,7 +7,7 @@ import os
 import select
 import socket
 import time
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ from depthwatch.daemon.sources.kinds import CameraTrouble
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.models.validation import explained
 from depthwatch.pipeline.errors import InputError
-from depthwatch.pipeline.frames import MAX_SIDE, Camera, Frame, millimetres
+from depthwatch.pipeline.frames import MAX_SIDE, Array, Camera, Frame, millimetres
 from depthwatch.pipeline.geometry import checked_pose
 
 FIRST_WAIT_S, MAX_AGE_S, COMPLAIN_EVERY_S = 2.0, 1.0, 60.0
@@ -44,6 +44,7 @@ class FedCamera:
 
     def __init__(self, options: SourceOptions) -> None:
         self._options, self._link, self._complained_at = options, _listen(Path(options.name)), -np.inf
+        self._adjusted = lru_cache(1)(options.adjust)
         try:
             received = self._receive(FIRST_WAIT_S)
         except InputError as error:
@@ -51,7 +52,7 @@ class FedCamera:
         if not received:
             raise CameraTrouble("nothing is feeding it")
         self.camera = received[0]
-        self._first: Frame | None = received[1]
+        self._first: Frame | None = received[1]._replace(depth=received[1].depth.copy())
 
     def read(self, seconds: float) -> Frame | None:
         first, self._first = self._first, None
@@ -83,17 +84,23 @@ class FedCamera:
         where = self._options.source
         with explained(where):
             header = Header.model_validate_json(text)
-        depth, unit = np.empty(header.shape, header.dtype), self._options.depth_scale or header.depth_scale
+        depth, unit = _room(header.shape, header.dtype), self._options.depth_scale or header.depth_scale
         if not descriptors or os.fstat(descriptors[0]).st_size != depth.nbytes:
             raise InputError(f"{where}: the pixels do not fit the frame's size")
         os.preadv(descriptors[0], [depth.data.cast("B")], 0)
         if depth.dtype != np.uint16:
             depth, unit = millimetres(depth, unit), 0.001
-        camera = self._options.adjust(Camera(header.shape[1], header.shape[0], *header.intrinsics, unit, "moving"))
+        camera = self._adjusted(Camera(header.shape[1], header.shape[0], *header.intrinsics, unit, "moving"))
         pose = None if header.pose is None else checked_pose(np.reshape(header.pose, (4, 4)), where)
         # A simulator or a replay has a clock of its own, whose times say nothing of a frame's age.
         age = time.time() - header.taken_at
         return camera, Frame(time.monotonic() - (age if 0 <= age <= MAX_AGE_S else 0), depth, pose)
+
+
+@lru_cache(1)
+def _room(shape: tuple[int, int], dtype: str) -> Array:
+    """For one frame after another, since fresh pages cost more than the reading."""
+    return np.empty(shape, dtype)
 
 
 @cache

@@ -7,11 +7,11 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from primesense import openni2
 from primesense.utils import OpenNIError
 
 from depthwatch.daemon.sources.kinds import FIRST_FRAMES, Span, in_order
 from depthwatch.daemon.sources.openni import DepthStream, is_mirrored, load_library
+from depthwatch.daemon.sources.openni_binding import openni2
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Frame

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from depthwatch.daemon.extras import require
-from depthwatch.daemon.sources.folder import Recording
 from depthwatch.daemon.sources.formats import format_of
 from depthwatch.daemon.sources.kinds import Live, Reel
 from depthwatch.daemon.sources.options import SourceOptions
@@ -37,6 +36,8 @@ def open_reel(fields: dict[str, Any]) -> Reel:
     if kind != "ros" and (options.topic or options.world_frame):
         raise InputError(f"{options.source}: not a ROS bag, so it has no topic or world frame to choose")
     if kind == "folder":
+        from depthwatch.daemon.sources.folder import Recording  # a live camera's worker needs no PNG decoder
+
         return Placed(Recording(Path(options.source), options), options)
     return Placed(driver_part(kind, READERS[kind], options.source)(options), options)
 

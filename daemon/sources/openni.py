@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from primesense import openni2
 from primesense.utils import InitializationError, OpenNIError
 
+from depthwatch.daemon.sources.openni_binding import openni2
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Array, Camera

@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from primesense import _openni2, openni2
 from primesense.utils import OpenNIError
 
 from depthwatch.daemon.sources import usb
 from depthwatch.daemon.sources.kinds import Attached, CameraTrouble, choose_mode
 from depthwatch.daemon.sources.openni import UNITS, DepthStream, cause_of, is_mirrored, load_library
+from depthwatch.daemon.sources.openni_binding import c_api, openni2
 from depthwatch.daemon.sources.options import SourceOptions
 from depthwatch.pipeline.frames import Frame
 
@@ -134,7 +134,7 @@ def _turn() -> socket.socket:
 
 def _serial(device: Any) -> str | None:
     try:
-        serial = device.get_property(_openni2.ONI_DEVICE_PROPERTY_SERIAL_NUMBER, ctypes.c_char * 256).value
+        serial = device.get_property(c_api.ONI_DEVICE_PROPERTY_SERIAL_NUMBER, ctypes.c_char * 256).value
     except OpenNIError:
         return None
     return serial.decode(errors="replace") if serial.strip(b"0") else None

@@ -17,7 +17,7 @@ from depthwatch.pipeline import frames
 from depthwatch.pipeline.errors import InputError
 
 # How long it may take to import its libraries, to compile, and to say anything.
-IMPORT_S, WARM_UP_S, SILENCE_S = 45.0, 900.0, 8.0
+IMPORT_S, WARM_UP_S, SILENCE_S = 120.0, 900.0, 8.0
 
 
 class AnalysisPost:

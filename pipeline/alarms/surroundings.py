@@ -87,11 +87,17 @@ def disc(x: float, y: float, radius: float, height: float) -> Array:
 @kernel
 def _points_near(view: View, x: float, y: float, radius: float, new: bool) -> Array:
     points, count = np.empty((view.depth.size // 4 + view.depth.shape[0] + view.depth.shape[1], 3)), 0
+    wanted, east, north = np.empty(view.depth.shape[1], np.bool_), np.float32(x), np.float32(y)
     for v in range(0, view.depth.shape[0], 2):
-        rays = row_rays(view.lens, view.pose, v)
-        for u in range(0, view.depth.shape[1], 2):
-            if 0 < view.depth[v, u] <= MAX_RANGE_M and (view.foreground[v, u] or not new):
-                px, py, pz = along_rays(rays, u, view.depth[v, u])
-                if (px - x) ** 2 + (py - y) ** 2 < radius**2 and FLOOR_M < pz < CEILING_M:
-                    points[count, 0], points[count, 1], points[count, 2], count = px, py, pz, count + 1
+        rays, readings, foreground, hits = row_rays(view.lens, view.pose, v), view.depth[v], view.foreground[v], False
+        for u in range(len(readings)):  # this vectorises, and most rows have none
+            px, py, pz = along_rays(rays, u, readings[u])
+            close = (px - east) * (px - east) + (py - north) * (py - north) < np.float32(radius**2)
+            close &= (pz > np.float32(FLOOR_M)) & (pz < np.float32(CEILING_M)) & (foreground[u] | (not new))
+            wanted[u] = close & (readings[u] > 0) & (readings[u] <= np.float32(MAX_RANGE_M))
+            hits |= wanted[u]
+        for u in range(0, len(readings) if hits else 0, 2):
+            if wanted[u]:
+                points[count, 0], points[count, 1], points[count, 2] = along_rays(rays, u, readings[u])
+                count += 1
     return points[:count]

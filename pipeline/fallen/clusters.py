@@ -14,7 +14,7 @@ from depthwatch.pipeline.fallen.normals import normals_of
 from depthwatch.pipeline.fallen.sure import SURE_WIDTH, sure
 from depthwatch.pipeline.frames import Array, Detection
 from depthwatch.pipeline.grid import grid_over, overlapping_groups
-from depthwatch.pipeline.method import Candidates, Method
+from depthwatch.pipeline.method import Candidates, Merging
 from depthwatch.pipeline.settings import ClusterSettings
 from depthwatch.pipeline.view import View
 from depthwatch.pipeline.voxels import voxelise
@@ -22,7 +22,7 @@ from depthwatch.pipeline.voxels import voxelise
 WIDTHS = {"gsf": GSF_WIDTH, "hlsn": HLSN_WIDTH, "fpfh": FPFH_WIDTH, "sure": SURE_WIDTH}
 
 
-class Clusters(Method):
+class Clusters(Merging):
     job = "fallen"
     settings: ClusterSettings
 

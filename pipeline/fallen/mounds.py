@@ -5,14 +5,13 @@ Nothing is segmented, so a body that touches furniture or falls into pieces is a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.grid import Grid, grid_over, occupy
+from depthwatch.pipeline.grid import Grid, grid_over, list_voxels
 from depthwatch.pipeline.kernel import bit_range, count_bits, highest_bit, kernel, lowest_bit
-from depthwatch.pipeline.method import Candidates
 from depthwatch.pipeline.patches import CHANNELS, NUMBERS, Picture, face_away, fill_patches, interleave, squash
 from depthwatch.pipeline.view import View
 from depthwatch.pipeline.voting import Voting
@@ -34,17 +33,18 @@ class Mounds(Voting):
     job = "fallen"
     pictures = (PATCH, PLAN)
     apart, apart_between_views = 0.8, 1.0
+    follows_motion = False
 
-    def describe(self, views: Sequence[View]) -> Candidates:
-        (view,), grid = views, grid_over(views, CELL_M, LAYER_M, BOTTOM_M, TOP_M)
+    def propose(self, view: View) -> tuple[Array, Callable[[Array], Array]]:
+        def features_of(places: Array) -> Array:
+            features = np.empty((len(places), self.feature_width), np.int8)
+            fill_patches(view, places, PATCH_OFFSETS, THICKNESS_M, True, features)
+            fill_plans(grid, words, places, PLAN_OFFSETS, NUMBERS + PATCH.size, features)
+            return features
+
+        grid = grid_over([view], CELL_M, LAYER_M, BOTTOM_M, TOP_M)
         words = self.scratch.zeros("words", grid.rows * grid.columns, np.int64)
-        occupy(view, grid, False, 1, self.scratch.array("keys", view.depth.size, np.int32), words)
-        places = find_mounds(view, grid, words)
-        features = np.empty((len(places), self.feature_width), np.int8)
-        signed = self.scratch.array("signed", view.depth.size + 1, np.float32)
-        fill_patches(view, places, PATCH_OFFSETS, THICKNESS_M, True, signed, features)
-        fill_plans(grid, words, places, PLAN_OFFSETS, NUMBERS + PATCH.size, features)
-        return Candidates(places, features, np.arange(len(places)))
+        return find_mounds(view, grid, self.scratch.array("keys", view.depth.size + 1, np.int32), words), features_of
 
 
 @kernel
@@ -62,8 +62,10 @@ def low_tops(words: Array, columns: int) -> Array:
 
 
 @kernel
-def find_mounds(view: View, grid: Grid, words: Array) -> Array:
-    """The places with most low surface around them."""
+def find_mounds(view: View, grid: Grid, keys: Array, words: Array) -> Array:
+    """The places with most low surface around them. It fills the `words`."""
+    for voxel in list_voxels(view, grid, 1, keys):
+        words[np.uint32(voxel >> 7)] |= 1 << np.int64(voxel >> 1 & 63)
     layers = low_tops(words, grid.columns)
     cells = np.flatnonzero(layers)
     masses = np.zeros(len(words), np.int16)

@@ -10,7 +10,7 @@ import numpy as np
 from depthwatch.pipeline.frames import Array, Detection
 from depthwatch.pipeline.grid import Grid, grid_over, occupy, overlapping_groups
 from depthwatch.pipeline.kernel import bit_range, count_bits, highest_bit, kernel
-from depthwatch.pipeline.method import Candidates, Method
+from depthwatch.pipeline.method import Candidates, Merging
 from depthwatch.pipeline.people.esf import ESF_WIDTH, esf
 from depthwatch.pipeline.settings import BoxSettings
 from depthwatch.pipeline.view import View, to_world
@@ -42,7 +42,7 @@ SUBSETS = {
 }
 
 
-class Boxes(Method):
+class Boxes(Merging):
     job = "people"
     needs_background = True
     settings: BoxSettings

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
 
 import numpy as np
 
 from depthwatch.pipeline.frames import Array
-from depthwatch.pipeline.grid import Grid, grid_over, occupy
+from depthwatch.pipeline.grid import Grid, grid_over, list_voxels
 from depthwatch.pipeline.kernel import bit_range, count_bits, highest_bit, kernel
-from depthwatch.pipeline.method import Candidates
 from depthwatch.pipeline.patches import Picture, face_away, fill_patches
 from depthwatch.pipeline.settings import HeadSettings
 from depthwatch.pipeline.view import View
@@ -32,40 +32,58 @@ class Heads(Voting):
     job = "people"
     pictures = (PATCH,)
     apart, apart_between_views = 0.38, 0.45
+    follows_motion = True
     settings: HeadSettings
 
-    def describe(self, views: Sequence[View]) -> Candidates:
-        (view,), grid = views, grid_over(views, CELL_M, LAYER_M, BOTTOM_M, TOP_M)
-        words = self.scratch.zeros("words", 3 * grid.rows * grid.columns, np.int64).reshape(3, -1)
-        keys = self.scratch.array("keys", view.depth.size, np.int32)
-        places = find_heads(view, grid, self.settings.min_head_height, self.settings.max_head_height, keys, words)
-        features = np.empty((len(places), self.feature_width), np.int8)
-        signed = self.scratch.array("signed", view.depth.size + 1, np.float32)
-        fill_patches(view, places, OFFSETS, THICKNESS_M, False, signed, features)
-        return Candidates(places, features, np.arange(len(places)))
+    def propose(self, view: View) -> tuple[Array, Callable[[Array], Array]]:
+        def features_of(places: Array) -> Array:
+            features = np.empty((len(places), self.feature_width), np.int8)
+            fill_patches(view, places, OFFSETS, THICKNESS_M, False, features)
+            return features
+
+        grid, settings = grid_over([view], CELL_M, LAYER_M, BOTTOM_M, TOP_M), self.settings
+        words = self.scratch.array("words", 3 * grid.rows * grid.columns, np.int64)
+        keys = self.scratch.array("keys", view.depth.size + 1, np.int32)
+        return find_heads(view, grid, settings.min_head_height, settings.max_head_height, keys, words), features_of
 
 
 @kernel
 def find_heads(view: View, grid: Grid, lowest: float, highest: float, keys: Array, words: Array) -> Array:
     """The foreground's tops come first. They include heads that a wall or a door frame hides among all points.
 
-    Between surveys, only tops that are plainly new or near someone who was found are taken.
+    Between surveys, only tops that are plainly new or near someone who was found are taken. `words` is all zeros,
+    before and after: few cells are occupied, so they are listed, and no step goes through the whole grid.
     """
-    everything, foreground, taken = words[0], words[1], words[2]
-    occupy(view, grid, False, ROW_STEP, keys, everything)
+    everything, foreground, taken = words.reshape(3, -1)
+    cells = _fill(list_voxels(view, grid, ROW_STEP, keys), everything, foreground)
     band = bit_range(int((lowest - grid.bottom) / grid.layer), int((highest - grid.bottom) / grid.layer))
     places, found = np.empty((MAX_CANDIDATES, 5), np.float32), 0
     if view.has_background:
-        _keep_foreground(view, keys, foreground)
-        tops = exposed_tops(foreground, grid.columns, band)
+        tops = exposed_tops(foreground, cells, grid.columns, band)
         tops = tops if view.surveyed else _standing_clear(tops, foreground, everything, grid.columns)
-        found = _pick(tops, foreground, grid, taken, places, found)
-    tops = exposed_tops(everything, grid.columns, band)
-    found = _pick(
-        tops if view.surveyed else _near_people(tops, grid, view.found), everything, grid, taken, places, found
-    )
+        found = _pick(tops, foreground, everything, grid, taken, places, found)
+    if view.surveyed or len(view.found):
+        tops = exposed_tops(
+            everything, cells if view.surveyed else _near_people(cells, grid, view.found), grid.columns, band
+        )
+        found = _pick(tops, everything, everything, grid, taken, places, found)
+    for cell in cells:
+        everything[cell] = foreground[cell] = taken[cell] = 0
     face_away(view, places[:found])
     return places[:found]
+
+
+@kernel
+def _fill(voxels: Array, everything: Array, foreground: Array) -> Array:
+    """Returns the occupied cells, in the room of the voxels."""
+    count = np.uint64(0)
+    for voxel in voxels:
+        cell, bit = np.uint32(voxel >> 7), 1 << np.int64(voxel >> 1 & 63)
+        voxels[count] = cell
+        count += np.uint64(everything[cell] == 0)
+        everything[cell] |= bit
+        foreground[cell] |= bit * (voxel & 1)
+    return voxels[:count]
 
 
 @kernel
@@ -83,33 +101,25 @@ def _standing_clear(tops: Array, foreground: Array, everything: Array, columns: 
 
 
 @kernel
-def _near_people(tops: Array, grid: Grid, people: Array) -> Array:
-    near = np.zeros(len(tops), np.bool_)
-    for i in range(len(tops)):
-        row, column = divmod(tops[i] & 0xFFFFFFFF, grid.columns)
-        x, y = grid.west + column * grid.cell, grid.south + row * grid.cell
-        for k in range(len(people)):
-            near[i] |= (people[k, 0] - x) ** 2 + (people[k, 1] - y) ** 2 < people[k, 2] ** 2
-    return tops[near]
+def _near_people(cells: Array, grid: Grid, people: Array) -> Array:
+    near = np.zeros((grid.rows, grid.columns), np.bool_)
+    for k in range(len(people)):
+        x, y, radius = (
+            (people[k, 0] - grid.west) / grid.cell,
+            (people[k, 1] - grid.south) / grid.cell,
+            people[k, 2] / grid.cell,
+        )
+        for row in range(max(math.ceil(y - radius), 0), min(math.ceil(y + radius), grid.rows)):
+            half = math.sqrt(max(radius**2 - (row - y) ** 2, 0))
+            near[row, max(math.ceil(x - half), 0) : max(math.ceil(x + half), 0)] = True
+    return cells[near.ravel()[cells]]
 
 
 @kernel
-def _keep_foreground(view: View, keys: Array, words: Array) -> None:
-    rows, columns = view.depth.shape
-    for v in range(0, rows, ROW_STEP):
-        foreground, row = view.foreground[v], keys[v * columns : (v + 1) * columns]
-        for u in range(columns):
-            row[u] *= foreground[u]
-        for u in range(columns):
-            if row[u]:
-                words[np.uint32(row[u] >> 6)] |= 1 << np.int64(row[u] & 63)
-
-
-@kernel
-def exposed_tops(words: Array, columns: int, band: int) -> Array:
+def exposed_tops(words: Array, cells: Array, columns: int, band: int) -> Array:
     """`layer << 32 | cell` of each voxel in the band that has nothing just above or around that, highest first."""
     tops = []
-    for cell in range(len(words)):
+    for cell in cells:
         word = words[cell]
         if word & band:
             around = 0
@@ -127,7 +137,7 @@ def exposed_tops(words: Array, columns: int, band: int) -> Array:
 
 
 @kernel
-def _pick(tops: Array, words: Array, grid: Grid, taken: Array, places: Array, found: int) -> int:
+def _pick(tops: Array, words: Array, everything: Array, grid: Grid, taken: Array, places: Array, found: int) -> int:
     for top in tops:
         layer, cell = top >> 32, top & 0xFFFFFFFF
         if taken[cell] >> layer & 1 or found == len(places):
@@ -148,5 +158,6 @@ def _pick(tops: Array, words: Array, grid: Grid, taken: Array, places: Array, fo
         found += 1
         for row in range(-SPACING, SPACING + 1):
             for column in range(-SPACING, SPACING + 1):
-                taken[cell + row * grid.columns + column] |= bit_range(layer - 3, layer + 2)
+                near = cell + row * grid.columns + column
+                taken[near] |= bit_range(layer - 3, layer + 2) if everything[near] else 0
     return found

@@ -13,7 +13,7 @@ BUILT = Path(os.environ.get("IMAGE", Path(__file__).parents[2] / "build/image"))
 ARCH = "arm64" if (BUILT / "boot/config.txt").exists() else "amd64"
 MACHINES = {
     "amd64": "qemu-system-x86_64 -machine q35 -cpu Nehalem -bios /usr/share/ovmf/OVMF.fd",
-    "arm64": "qemu-system-aarch64 -machine virt -cpu cortex-a72 -bios /usr/lib/u-boot/qemu_arm64/u-boot.bin",
+    "arm64": "qemu-system-aarch64 -machine virt -cpu cortex-a72 -smp 2 -bios /usr/lib/u-boot/qemu_arm64/u-boot.bin",
 }
 WIFI = 'network={\n ssid="ward 3"\n psk="a long secret"\n}\n'
 SITE = """name = "test"
@@ -43,7 +43,7 @@ class Box:
         (folder / "wpa_supplicant.conf").write_text(WIFI, encoding="utf-8-sig", newline="\r\n")
         files = folder / "site.toml", folder / "authorized_keys", folder / "wpa_supplicant.conf", recording
         subprocess.run(["mcopy", "-o", "-s", "-i", f"{self.disk}@@1M", *files, "::"], check=True)
-        options = f"-F none -i {folder}/key -p {self.port} -o BatchMode=yes -o ConnectTimeout=2 -o LogLevel=error"
+        options = f"-F none -i {folder}/key -p {self.port} -o BatchMode=yes -o ConnectTimeout=20 -o LogLevel=error"
         options += " -o ServerAliveInterval=10"  # a reboot leaves a connection hanging
         self.ssh = [
             "ssh",
@@ -66,11 +66,11 @@ class Box:
 
     def run(self, command, **more):
         return subprocess.run(
-            [*self.ssh, "root@127.0.0.1", command], capture_output=True, text=True, timeout=200, **more
+            [*self.ssh, "root@127.0.0.1", command], capture_output=True, text=True, timeout=400, **more
         )
 
-    def wait_until(self, command, seconds=600):
-        eventually(lambda: time.sleep(0.5) or self.run(command).returncode == 0, seconds)
+    def wait_until(self, command, seconds=600, **more):
+        eventually(lambda: time.sleep(2) or self.run(command, **more).returncode == 0, seconds)
 
     @contextmanager
     def reaching(self, port, there):
@@ -87,4 +87,4 @@ class Box:
         return self.run("rauc install /var/tmp/update.raucb")
 
 
-SEES = "depthwatch status | grep -q '1 of 1 cameras see'"
+SEES = "systemctl show -p StatusText depthwatch | grep -q '1 of 1 cameras see'"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.appliance.emulated_box import ARCH, BUILT, SEES, WIFI, Box
+from tests.appliance.emulated_box import ARCH, BUILT, SEES, SITE, WIFI, Box
+from tests.appliance.test_systemd import SAVE
 from tests.command import DEPTHWATCH, depthwatch, eventually, json_lines
 from tests.services import free_port
 
@@ -61,6 +62,15 @@ def test_it_joins_the_wifi_that_the_installer_named(box):
         "networkctl status wlan0 | grep -q 'access point: ward 3' && networkctl | grep -q 'wlan0.*degraded'", 120
     )
     box.run("rmmod mac80211_hwsim")
+
+
+@amd64_only
+def test_the_page_saves_on_the_setup_partition(box):
+    box.run("printf '[web]\\n' >> /setup/site.toml; systemctl reload depthwatch")
+    box.wait_until("/opt/depthwatch/bin/python -", input=SAVE.replace('"door"', '"new": edit["lines"]["door"], "door"'))
+    assert "[lines.new]" in box.run("cat /setup/site.toml").stdout
+    box.run("cat > /setup/site.toml; sync; systemctl restart depthwatch", input=SITE)
+    box.wait_until(SEES)
 
 
 def test_its_journal_is_uploaded_over_tls_and_gives_the_status(box, tmp_path):
@@ -124,7 +134,9 @@ def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
     ]
     ids, delivered = [event["id"] for event in logged], {json.loads(text)["id"] for _, text in messages}
     assert delivered <= set(ids) and len(ids) == len(set(ids))
-    totals = [event["total_in"] + event["total_out"] for event in logged if event["type"] == "crossing"]
+    totals = [
+        event["total_in"] + event["total_out"] for event in logged if "total_in" in event and event["line"] == "door"
+    ]
     assert totals == list(range(1, len(totals) + 1))
     assert alarm["alarm"] in box.run("depthwatch alarm /setup/site.toml").stdout
     assert box.run("cat /etc/machine-id").stdout == identity

@@ -107,7 +107,7 @@ def test_the_floor_plane_ignores_points_whose_normals_disagree(seed):
 @given(seeds)
 def test_exposed_tops(seed):
     occupied = np.pad(np.random.default_rng(seed).random((12, 14, 40)) < 0.02, ((3, 3), (3, 3), (0, 0)))
-    tops = heads.exposed_tops((occupied @ (1 << np.arange(40))).ravel(), 20, (1 << 40) - 1)
+    tops = heads.exposed_tops((occupied @ (1 << np.arange(40))).ravel(), np.arange(18 * 20), 20, (1 << 40) - 1)
     assert {(*divmod(top & 0xFFFFFFFF, 20), top >> 32) for top in tops} == plain.exposed_tops(occupied)
 
 

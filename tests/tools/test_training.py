@@ -141,9 +141,11 @@ def test_a_net_learns_and_its_graph_gives_torch_s_answers(job, descriptor):
     gate = nets._train_gate(
         samples.features, samples.classes == PERSON, np.flatnonzero(samples.classes >= 0), method.pictures, random
     )
-    session = open_session(nets.net_graph(gate, 0.0, judge, method.feature_width).SerializeToString())
+    session = open_session((model := nets.net_graph(gate, 0.0, judge, method.feature_width)).SerializeToString())
     (answers,), rows = session.run(None, {"features": samples.features}), torch.from_numpy(samples.features).float()
     with torch.no_grad():
         expected = torch.hstack([judge(rows)[:, :1].sigmoid(), judge(rows)[:, 1:] / 4]) * (gate(rows) > 0)
     np.testing.assert_allclose(answers, expected, atol=1e-3)
+    session = open_session(nets.quantised(model, samples.features).SerializeToString())
+    np.testing.assert_allclose(session.run(None, {"features": samples.features})[0], expected, atol=0.05)
     assert np.mean((answers[:, 0] > 0.5)[samples.classes >= 0] == samples.classes[samples.classes >= 0]) > 0.95

@@ -28,9 +28,11 @@ class Scene(NamedTuple):
 
 
 class Crew:
-    def __init__(self, scene: Scene, seed: int, cameras: Collection[str] | None = None) -> None:
+    def __init__(
+        self, scene: Scene, seed: int, cameras: Collection[str] | None = None, camera: Camera = CAMERA
+    ) -> None:
         self._scene, self._seed = scene, seed
-        self._empty = {name: Canvas(CAMERA, scene.poses[name]) for name in cameras or scene.poses}
+        self._empty = {name: Canvas(camera, scene.poses[name]) for name in cameras or scene.poses}
         for canvas in self._empty.values():
             for thing in scene.things:
                 canvas.draw(thing)

@@ -16,6 +16,7 @@ from depthwatch.tools.progress import counted
 from depthwatch.tools.training.net_graph import net_graph
 from depthwatch.tools.training.networks import OFFSET_UNIT_M, Gate, Judge, mirrored, shifted
 from depthwatch.tools.training.optimiser import Optimiser
+from depthwatch.tools.training.quantising import quantised
 from depthwatch.tools.training.samples import NOBODY, PERSON, UNSURE, Samples, joined, require_both_classes
 
 BATCH = 256
@@ -39,7 +40,9 @@ def train_net(batches: Iterable[Samples], method: Voting, seed: int) -> onnx.Mod
     found = (_logits(judge, samples.features) > 0) & (samples.classes != NOBODY)
     chosen = np.flatnonzero(found | (samples.classes == NOBODY))
     gate = _train_gate(samples.features, found, chosen, method.pictures, random)
-    return net_graph(gate, GATE_LEVELS[method.job], judge, method.feature_width)
+    model = net_graph(gate, GATE_LEVELS[method.job], judge, method.feature_width)
+    # The net for falls runs only five times a second, so it keeps its precision.
+    return quantised(model, samples.features) if method.follows_motion else model
 
 
 def _worth_keeping(

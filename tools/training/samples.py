@@ -10,7 +10,7 @@ import numpy as np
 from depthwatch.pipeline.analysis import BODY_RADIUS_M
 from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.feed import Feed
-from depthwatch.pipeline.frames import Array, Detection, Job
+from depthwatch.pipeline.frames import Array, Job
 from depthwatch.pipeline.method import Candidates, Method
 from depthwatch.pipeline.view import View
 from depthwatch.tools.labels import Clip, Label
@@ -108,8 +108,8 @@ def labelled_views(clips: Iterable[Clip], method: Method) -> Iterator[tuple[int,
                 continue
             # Nobody counts as found, so a model also learns to find someone who is part of the background.
             yield scene, view._replace(found=view.found[:0], surveyed=True), truth
-            for person in truth:
-                feed.claim(Detection(person.x, person.y, person.height or 2.0, 1.0), BODY_RADIUS_M[method.job])
+            people = np.array([(person.x, person.y, person.height or 2.0) for person in truth]).reshape(-1, 3)
+            feed.claim(people, BODY_RADIUS_M[method.job])
 
 
 def label(candidates: Candidates, truth: list[Label], job: Job, scene: int) -> Samples:

@@ -1,0 +1,1 @@
+"""Measures the product on this machine, through the interfaces that users call."""
