@@ -25,7 +25,8 @@ class Glances:
 
     def people(self, _: Message) -> dict[str, Any]:
         robots = {name: _placed(view) for name, view in self._views().items() if view.moves}
-        return {"people": self._watch.told_tracks(), "robots": robots}
+        found, tracks = self._watch.findings.get("people"), self._watch.told_tracks()
+        return {"people": tracks if tracks or (found and not found.unknown) else None, "robots": robots}
 
     def plan(self, _: Message | None = None) -> dict[str, Any]:
         """A blind camera keeps the footprint that it last had."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from itertools import compress
 
 import numpy as np
 
@@ -129,11 +128,12 @@ class Analysis:
             believed = self._lead_up.upright(t, sightings, threshold)
         else:
             believed = self._lead_up.fallen(t, upright, sightings, threshold)
-        people = np.array([person[:3] for person in believed])
-        seen = [self._feeds[name].claim(people, BODY_RADIUS_M[job]).tolist() for name in views if believed]
+        people, seen_by = np.array([person[:3] for person in believed]), [list[str]() for _ in believed]
+        for name in views if believed else ():
+            for row in self._feeds[name].claim(people, BODY_RADIUS_M[job]).tolist():
+                seen_by[row].append(name)
         detections = [
-            Detection(it.x, it.y, it.height, it.score, tuple(compress(views, by)))
-            for it, *by in zip(believed, *seen, strict=True)
+            Detection(it.x, it.y, it.height, it.score, tuple(by)) for it, by in zip(believed, seen_by, strict=True)
         ]
         unknown = (name for name in self._cameras_for[job] if name not in views or self._feeds[name].doubts_floor)
         return Finding(detections, tuple(unknown), self._located)

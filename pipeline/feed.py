@@ -14,7 +14,7 @@ from depthwatch.pipeline.frames import JOBS, MIN_RANGE_M, Array, Camera, Frame, 
 from depthwatch.pipeline.geometry import heading_between
 from depthwatch.pipeline.method import Detector
 from depthwatch.pipeline.recall import BRISK_S, THOROUGH_S, Pace, Recall, recalled
-from depthwatch.pipeline.view import View, blank_view, clear_cylinders, fill
+from depthwatch.pipeline.view import View, blank_view, clear_cylinders, fill, within_reach
 
 STALE_S = 2.5
 SURVEY_S = 1.0
@@ -104,7 +104,8 @@ class Feed:
         return clear_cylinders(self._view, people, radius, self._background.lead)
 
     def claim(self, people: Array, radius: float) -> Array:
-        """Keep people out of the background. For each row of x, y and height, whether this camera sees them."""
+        """Keep people out of the background. They are rows of x, y and height; it returns those that it sees."""
+        people = people[rows := within_reach(self._view, people, 3 * radius)]
         known = self._claimed.get(radius, NOBODY)
         seen, new = recalled(known, people, STRIDE_M)
         if len(new):
@@ -113,7 +114,7 @@ class Feed:
             self._claimed[radius] = np.vstack([known, np.column_stack([fresh, sees])]) if self._brisk else NOBODY
             for x, y, _ in fresh[sees].tolist() if self.camera.mount == "fixed" else ():
                 self._claims[round(x / 0.3), round(y / 0.3)] = x, y, radius, self._background.age
-        return seen[:, 0] > 0
+        return rows[seen[:, 0] > 0]
 
     def _set_pace(self, t: float) -> None:
         before = self._seen_at

@@ -158,13 +158,18 @@ def floor_bounds(view: View) -> tuple[float, float, float, float]:
 
 
 @kernel
+def within_reach(view: View, places: Array, margin: float) -> Array:
+    """The rows that are not plainly out of the camera's range."""
+    (west, south, east, north), x, y = floor_bounds(view), places[:, 0], places[:, 1]
+    return np.flatnonzero((x > west - margin) & (x < east + margin) & (y > south - margin) & (y < north + margin))
+
+
+@kernel
 def clear_cylinders(view: View, people: Array, radius: float, image: Array) -> Array:
     """`people` are rows of x, y and height."""
-    counts, (west, south, east, north) = np.zeros(len(people), np.int64), floor_bounds(view)
+    counts = np.zeros(len(people), np.int64)
     for i in range(len(people)):
-        x, y = people[i, 0], people[i, 1]
-        if west - 3 * radius < x < east + 3 * radius and south - 3 * radius < y < north + 3 * radius:
-            counts[i] = _clear_cylinder(view, x, y, radius, people[i, 2], image)
+        counts[i] = _clear_cylinder(view, people[i, 0], people[i, 1], radius, people[i, 2], image)
     return counts
 
 

@@ -29,7 +29,7 @@ class Joiner:
         self._reporter = Reporter(supervisor, site, self._watch, start, self._figures)
         self._inbox, self._health = Inbox(site.mqtt, site.boxes), dict[str, Health]()
         plan = SitePlan(self._watch, site.boxes)
-        self._answers = {"people": lambda _: {"people": self._watch.told_tracks(), "robots": {}}, "plan": plan.told}
+        self._answers = {"people": self._people, "plan": plan.told}
 
     def run(self) -> None:
         looked_at = alive_at = 0.0
@@ -62,6 +62,10 @@ class Joiner:
                 x, y, _ = moved(self._watch.poses[box] if it.located else np.eye(4), np.array([it.x, it.y, 0])).tolist()
                 calls.append(Call(it.alarm, it.state, x, y, it.located, it.test))
             self._reporter.tell(t := self._reporter.t, self._watch.alarms.hear(t, box, calls))
+
+    def _people(self, _: Message) -> dict[str, Any]:
+        tracks, sees_all = self._watch.told_tracks(), self._watch.down and not any(self._watch.down.values())
+        return {"people": tracks if tracks or sees_all else None, "robots": {}}
 
     def _figures(self) -> dict[str, dict[str, Any]]:
         return {

@@ -12,7 +12,7 @@ from depthwatch.pipeline.counting.tracker import Track
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array
 from depthwatch.pipeline.kernel import kernel
 from depthwatch.pipeline.sight import CLEAR, HIDDEN, NO_READING, OUTSIDE, sight_of
-from depthwatch.pipeline.view import View, along_rays, row_rays
+from depthwatch.pipeline.view import View, along_rays, row_rays, within_reach
 
 FLOOR_M, KNEE_M, CEILING_M = 0.12, 0.35, 2.1
 BODY_M, CUBE_M = 0.45, 0.08  # the radius of someone upright, and the grain at which a body is measured
@@ -86,6 +86,8 @@ def disc(x: float, y: float, radius: float, height: float) -> Array:
 
 @kernel
 def _points_near(view: View, x: float, y: float, radius: float, new: bool) -> Array:
+    if not len(within_reach(view, np.array([[x, y]]), 3 * radius)):
+        return np.empty((0, 3))
     points, count = np.empty((view.depth.size // 4 + view.depth.shape[0] + view.depth.shape[1], 3)), 0
     wanted, east, north = np.empty(view.depth.shape[1], np.bool_), np.float32(x), np.float32(y)
     for v in range(0, view.depth.shape[0], 2):

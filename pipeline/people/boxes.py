@@ -60,7 +60,8 @@ class Boxes(Merging):
         grid = grid_over(views, cell, layer, settings.floor_clearance, settings.box_height)
         voxels = voxelise(views, grid, True, self.scratch)
         high = np.flatnonzero(voxels.tops >= settings.min_head_height)
-        highest_first = high[np.argsort(-voxels.tops[high], kind="stable")]
+        # Positive floats sort as their bits do, and a plain sort is ten times as fast as a stable argsort.
+        highest_first = np.sort(-voxels.tops[high].view(np.int32).astype(np.int64) << 32 | high) & 0xFFFFFFFF
         left = _clear_of(voxels.words, self._background(views, grid), grid.columns)
         places, features, columns = cut_boxes(voxels, grid, highest_first, settings.min_support, left)
         subset = SUBSETS[self.descriptor]

@@ -26,7 +26,7 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         number = f"{self.value:.0f}" if abs(self.value) >= 100 else f"{self.value:.3g}"
-        return f"  {self.what:<60}{number:>8} {self.unit:<12}{self.target}".rstrip()
+        return f"  {self.what:<60}{number:>8} {self.unit:<16}{self.target}".rstrip()
 
 
 def least_cpu_ms(work: Callable[[], object], repeats: int) -> float:

@@ -38,14 +38,16 @@ def measure_papers(_: Options) -> Iterator[Figure]:
     for index in (0, 1, RATE):
         frames = {str(n): Frame(index / RATE, shots.depth(n, index), shots.pose(n)) for n in range(CAMERAS)}
         analysis.update(index / RATE, frames)
-    detector, views = load_detector(model_path("carvalho")), list(analysis.views(1.0).values())[:3]
+    detector, views = load_detector(model_path("carvalho")), list(analysis.views(1.0).values())[:4]
     people = sum(it.score >= detector.method.settings.threshold for it in detector.sightings(views))
     whole = least_cpu_ms(lambda: detector.sightings(views), 20)
     yield Figure(
-        f"Carvalho's f1, 3 cameras, {people} people, from the foreground", whole / people, "ms a person", "at most 0.02"
+        f"Carvalho's f1, from 4 cameras' foreground, {people} people", whole / people, "ms a person", "at most 0.02"
     )
+    features = detector.method.describe(views).features
+    yield Figure("  of which its forest", least_cpu_ms(lambda: detector.classify(features), 20) / people, "ms a person")
     svm = load_detector(model_path("volkhardt"))
-    objects = svm.method.describe(views[:1])
+    objects = svm.method.describe(views[:2])
     each = least_cpu_ms(lambda: svm.classify(objects.features), 50) / len(objects.places)
     layers = len(objects.features) / len(objects.places)
     yield Figure(

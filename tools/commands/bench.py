@@ -17,6 +17,7 @@ MEASURES = {
     "log": "command_line:measure_log",
     "frames": "in_process:measure_frames",
     "papers": "in_process:measure_papers",
+    "vectors": "vectors:measure_vectors",
     "pcl": "pcl:measure_pcl",
 }
 USUAL = "daemon", "commands", "frames", "papers"

@@ -75,9 +75,10 @@ function render() {
   const now = live(), silentS = trouble ? Math.max((Date.now() - heardAt) / 1000, 1) : 0;
   const unanswered = showAlarms(told.now?.alarms ?? [], told.plan, silentS);
   const [words, tone] = now ? VERDICTS[now.verdict] : ["✕ Not live", "critical"], site = told.now?.site ?? "depthwatch";
-  const why = trouble || (liveAt ? "The analysis is not running." : "The analysis is starting.");
-  const since = liveAt && html("span", { "aria-live": "off" }, `Last live ${span((Date.now() - liveAt) / 1000)} ago.`);
-  $("lost").hidden = Boolean(now) || !$("login").hidden;
+  const why = trouble || (now ? "No camera sees." : liveAt ? "The analysis is not running." : "The analysis is starting.");
+  const watching = now && now.verdict !== "CRITICAL";
+  const since = !now && liveAt && html("span", { "aria-live": "off" }, `Last live ${span((Date.now() - liveAt) / 1000)} ago.`);
+  $("lost").hidden = watching || !$("login").hidden;
   show($("lost"), html("strong", {}, trouble ? "✕ Connection lost" : "✕ Not watching"), html("span", {}, `${why} A fall would not show here.`), since);
   show($("site"), site);
   show($("verdict"), words);
@@ -85,7 +86,7 @@ function render() {
   document.title = `${unanswered ? "⚠ FALL · " : now ? "" : "Not live · "}${site}`;
   document.body.classList.toggle("stale", !now);
   document.body.classList.toggle("alarmed", unanswered);
-  if (unanswered || (liveAt && (!now || now.verdict === "CRITICAL"))) play(unanswered ? "fall" : "lost");
+  if (unanswered || (liveAt && !watching)) play(unanswered ? "fall" : "lost");
   if (trouble) showHealth(null);
   notePeople(now?.people ?? []);
   showNow(now);

@@ -34,7 +34,7 @@ const source = (name, it) => html("div", { class: "item minor" }, html("span", {
 export function showNow(now) {
   if (!now) return show($("now"), html("p", { class: "hint" }, "Nothing is known of the site right now."));
   const sources = [...Object.values(now.cameras), ...Object.values(now.boxes)], blind = sources.filter((it) => it.state !== "seeing").length;
-  const total = item("People in view", blind && !now.people.length ? UNKNOWN : `${blind ? "≥ " : ""}${now.people.length}`);
+  const total = item("People in view", !now.people ? UNKNOWN : `${blind ? "≥ " : ""}${now.people.length}`);
   total.classList.add("total");
   show($("now"), total, findings(now.findings.filter((it) => !it.includes("fall alarm"))),
     section("Zones", now.zones, zone),

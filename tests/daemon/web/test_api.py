@@ -52,6 +52,7 @@ def test_metrics_tell_unknown_from_nobody_and_a_frozen_page_is_replaced(web, hal
     os.kill(web.daemon.children()["west"], signal.SIGSTOP)
     eventually(lambda: math.isnan(figure("depthwatch_zone_people", zone='"<script>\\')))
     assert math.isnan(figure("depthwatch_fallen"))
+    eventually(lambda: web.get("now")["people"] is None)
     before = web.daemon.children()
     os.kill(before["page"], signal.SIGSTOP)
     assert web.get("now")["live"]  # the request waits for its successor
