@@ -14,7 +14,7 @@ function holds(points, x, y) {
 }
 
 function whereabouts({ x, y, located, test }, plan) {
-  if (test) return "Nobody has fallen";
+  if (test) return "This is only a test";
   const place = `x ${x.toFixed(1)} m, y ${y.toFixed(1)} m`;
   if (!located) return `Near a robot, at ${place} from it`;
   const zone = Object.entries(plan?.zones ?? {}).find(([, it]) => holds(it.points, x, y));
@@ -24,7 +24,12 @@ function whereabouts({ x, y, located, test }, plan) {
 }
 
 function banner(id) {
-  const parts = { title: html("strong"), place: html("b"), age: html("time", { "aria-live": "off" }), error: html("b") };
+  const parts = {
+    title: html("strong"),
+    place: html("b"),
+    age: html("time", { "aria-live": "off" }),
+    error: html("b"),
+  };
   const send = (command) =>
     request(`alarms/${encodeURIComponent(id)}/${command}`, "POST").then(
       () => show(parts.error),
@@ -49,10 +54,16 @@ export function showAlarms(alarms, plan, silentS) {
   }
   for (const [id, alarm] of open) {
     if (!banners.has(id)) banners.set(id, banner(id));
-    const parts = banners.get(id), answered = alarm.state === "acknowledged";
+    const parts = banners.get(id),
+      answered = alarm.state === "acknowledged";
     parts.root.className = `alarm ${alarm.state}`;
     parts.acknowledge.hidden = answered;
-    show(parts.title, answered ? "✓ " : "⚠ ", alarm.test ? "Test alarm" : "Someone has fallen", answered && ": acknowledged");
+    show(
+      parts.title,
+      answered ? "✓ " : "⚠ ",
+      alarm.test ? "Test alarm" : "Someone has fallen",
+      answered && ": acknowledged",
+    );
     show(parts.place, whereabouts(alarm, plan));
     show(parts.age, ` · ${span(alarm.age + silentS)} ago`, silentS > 0 && " · last known");
   }

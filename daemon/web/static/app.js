@@ -16,8 +16,13 @@ import { view } from "./viewport.js";
 
 const VERDICTS = { OK: ["✓ Live", "good"], WARNING: ["⚠ Live", "warning"], CRITICAL: ["✕ Not watching", "critical"] };
 const EVERY_MS = { plan: 5000, today: 3000, heat: 10000, health: 1000 };
-const told = { now: null, plan: null, heat: null }, askedAt = {};
-let panel = "now", trouble = "", heardAt = Date.now(), liveAt = null, painted = [];
+const told = { now: null, plan: null, heat: null },
+  askedAt = {};
+let panel = "now",
+  trouble = "",
+  heardAt = Date.now(),
+  liveAt = null,
+  painted = [];
 
 const live = () => (!trouble && told.now?.live ? told.now : null);
 const editing = () => panel === "setup" && draft.revision !== null;
@@ -31,29 +36,59 @@ function poseOf(name) {
 }
 
 function sources() {
-  return ["cameras", "boxes"].flatMap((group) => Object.entries(told.plan?.[group] ?? {}).map(([name, it]) => ({
-    ...it, name, isBox: group === "boxes", chosen: editing() && draft.chosen === name,
-    seeing: own(live()?.[group], name)?.state === "seeing",
-    shown: (editing() && draft.poses.get(name)) || own(live()?.robots, name) || it.pose,
-  })));
+  return ["cameras", "boxes"].flatMap((group) =>
+    Object.entries(told.plan?.[group] ?? {}).map(([name, it]) => ({
+      ...it,
+      name,
+      isBox: group === "boxes",
+      chosen: editing() && draft.chosen === name,
+      seeing: own(live()?.[group], name)?.state === "seeing",
+      shown: (editing() && draft.poses.get(name)) || own(live()?.robots, name) || it.pose,
+    })),
+  );
 }
 
 function drawPlan(always = false) {
-  const all = sources(), heat = $("heat").checked && told.heat, layer = $("coverage").value;
+  const all = sources(),
+    heat = $("heat").checked && told.heat,
+    layer = $("coverage").value;
   const inputs = [told.plan, heat, layer, editing(), JSON.stringify(all.map((it) => [it.seeing, it.chosen, it.shown]))];
-  if (always || inputs.some((it, index) => it !== painted[index])) paintGround({ sources: all, layer, heat, inspected: told.plan?.inspected, overlaps: editing() });
+  if (always || inputs.some((it, index) => it !== painted[index]))
+    paintGround({ sources: all, layer, heat, inspected: told.plan?.inspected, overlaps: editing() });
   painted = inputs;
   const { chosen, sketching } = editing() ? draft : {};
-  drawOverlay({ shapes: editing() ? draft.shapes : shapesOf(told.plan), chosen, sketching, sources: all, now: live(), alarms: told.now?.alarms ?? [] });
+  drawOverlay({
+    shapes: editing() ? draft.shapes : shapesOf(told.plan),
+    chosen,
+    sketching,
+    sources: all,
+    now: live(),
+    alarms: told.now?.alarms ?? [],
+  });
 }
 
 function takePlan(plan) {
-  const parts = Object.values({ ...plan.cameras, ...plan.boxes }), before = view.content.length && told.plan;
-  const covered = parts.flatMap((it) => (it.footprint ? runs(it.footprint, "standing") : [])).flatMap(([x, y, length]) => [[x, y], [x + length, y]]);
-  view.content = [...parts.map((it) => it.centre ?? it.pose.position), ...covered, ...shapesOf(plan).flatMap((it) => it.points), ...(plan.inspected?.cells ?? [])];
+  const parts = Object.values({ ...plan.cameras, ...plan.boxes }),
+    before = view.content.length && told.plan;
+  const covered = parts
+    .flatMap((it) => (it.footprint ? runs(it.footprint, "standing") : []))
+    .flatMap(([x, y, length]) => [
+      [x, y],
+      [x + length, y],
+    ]);
+  view.content = [
+    ...parts.map((it) => it.centre ?? it.pose.position),
+    ...covered,
+    ...shapesOf(plan).flatMap((it) => it.points),
+    ...(plan.inspected?.cells ?? []),
+  ];
+  if (!before && parts.length && parts.every((it) => it.moves)) $("coverage").value = "lying"; // what a robot is for
   told.plan = plan;
   $("legend-inspected").hidden = !plan.inspected;
-  const grown = !before || parts.some((it) => it.moves) || parts.length !== Object.keys({ ...before.cameras, ...before.boxes }).length;
+  const grown =
+    !before ||
+    parts.some((it) => it.moves) ||
+    parts.length !== Object.keys({ ...before.cameras, ...before.boxes }).length;
   view.fitted && grown ? view.fit() : drawPlan();
 }
 
@@ -65,21 +100,35 @@ function refresh() {
     health: panel === "health" && showHealth,
   };
   for (const [what, take] of Object.entries(wanted)) {
-    if (!take || Date.now() - (askedAt[what] ?? 0) < EVERY_MS[what] || (document.hidden && (what !== "plan" || told.plan))) continue;
+    if (
+      !take ||
+      Date.now() - (askedAt[what] ?? 0) < EVERY_MS[what] ||
+      (document.hidden && (what !== "plan" || told.plan))
+    )
+      continue;
     askedAt[what] = Date.now();
     request(what).then(take, () => (askedAt[what] = Date.now() - EVERY_MS[what] + 1000));
   }
 }
 
 function render() {
-  const now = live(), silentS = trouble ? Math.max((Date.now() - heardAt) / 1000, 1) : 0;
+  const now = live(),
+    silentS = trouble ? Math.max((Date.now() - heardAt) / 1000, 1) : 0;
   const unanswered = showAlarms(told.now?.alarms ?? [], told.plan, silentS);
-  const [words, tone] = now ? VERDICTS[now.verdict] : ["✕ Not live", "critical"], site = told.now?.site ?? "depthwatch";
-  const why = trouble || (now ? "No camera sees." : liveAt ? "The analysis is not running." : "The analysis is starting.");
+  const [words, tone] = now ? VERDICTS[now.verdict] : ["✕ Not live", "critical"],
+    site = told.now?.site ?? "depthwatch";
+  const why =
+    trouble || (now ? "No camera sees." : liveAt ? "The analysis is not running." : "The analysis is starting.");
   const watching = now && now.verdict !== "CRITICAL";
-  const since = !now && liveAt && html("span", { "aria-live": "off" }, `Last live ${span((Date.now() - liveAt) / 1000)} ago.`);
+  const since =
+    !now && liveAt && html("span", { "aria-live": "off" }, `Last live ${span((Date.now() - liveAt) / 1000)} ago.`);
   $("lost").hidden = watching || !$("login").hidden;
-  show($("lost"), html("strong", {}, trouble ? "✕ Connection lost" : "✕ Not watching"), html("span", {}, `${why} A fall would not show here.`), since);
+  show(
+    $("lost"),
+    html("strong", {}, trouble ? "✕ Connection lost" : "✕ Not watching"),
+    html("span", {}, `${why} A fall would not show here.`),
+    since,
+  );
   show($("site"), site);
   show($("verdict"), words);
   $("verdict").className = `pill ${tone}`;
@@ -96,7 +145,9 @@ function render() {
 
 function onNow(now) {
   if (now.edition !== told.now?.edition) Object.assign(askedAt, { plan: 0, today: 0 });
-  const unmapped = ["cameras", "boxes"].some((group) => Object.entries(now[group]).some(([name, it]) => it.state === "seeing" && !placed(name)));
+  const unmapped = ["cameras", "boxes"].some((group) =>
+    Object.entries(now[group]).some(([name, it]) => it.state === "seeing" && !placed(name)),
+  );
   if (unmapped && Date.now() - askedAt.plan > 1000) askedAt.plan = 0;
   [told.now, trouble, heardAt] = [now, "", Date.now()];
   if (now.live) liveAt = heardAt;
@@ -137,17 +188,26 @@ $("coverage").onchange = $("heat").onchange = () => {
   drawPlan();
 };
 $("test-alarm").onclick = () =>
-  confirm("Send a test alarm to every output?") && request("alarms/test", "POST").catch((error) => alert(`Not done: ${error.message}`));
+  confirm("Send a test alarm to every output?") &&
+  request("alarms/test", "POST").catch((error) => alert(`Not done: ${error.message}`));
 $("login").onsubmit = (event) => {
   event.preventDefault();
-  remember($("token").value.trim().replace(/[^!-~]/g, "?"));
+  remember(
+    $("token")
+      .value.trim()
+      .replace(/[^!-~]/g, "?"),
+  );
 };
 matchMedia("(prefers-color-scheme: dark)").onchange = view.onChange;
 listen(poseOf);
-follow(onNow, (why) => {
-  trouble = why;
-  render();
-}, (wrong) => {
-  signIn(true, wrong);
-  render();
-});
+follow(
+  onNow,
+  (why) => {
+    trouble = why;
+    render();
+  },
+  (wrong) => {
+    signIn(true, wrong);
+    render();
+  },
+);

@@ -3,7 +3,8 @@
 import { $, colour } from "./dom.js";
 import { view } from "./viewport.js";
 
-const TRAIL_POINTS = 6, BODY_M = 0.18;
+const TRAIL_POINTS = 6,
+  BODY_M = 0.18;
 let tracks = new Map();
 
 export function notePeople(people) {
@@ -13,7 +14,9 @@ export function notePeople(people) {
 }
 
 export function paintPeople() {
-  const pen = view.pen($("people")), radius = Math.min(Math.max(BODY_M * view.scale, 2.5), 14), ink = colour("accent");
+  const pen = view.pen($("people")),
+    radius = Math.min(Math.max(BODY_M * view.scale, 2.5), 14),
+    ink = colour("accent");
   Object.assign(pen, { strokeStyle: ink, fillStyle: ink, lineCap: "round", lineJoin: "round" });
   for (const { hidden, trail } of tracks.values()) {
     const points = trail.map((point) => view.toScreen(point));

@@ -7,17 +7,36 @@ export const centimetres = (metres) => Math.round(metres * 100) / 100;
 
 // `was` is the name under which the box knows a shape.
 export const shapesOf = (layout) =>
-  GROUPS.flatMap((group) => Object.entries(layout?.[group] ?? {}).map(([name, keys]) => ({ ...structuredClone(keys), group, name, was: name })));
+  GROUPS.flatMap((group) =>
+    Object.entries(layout?.[group] ?? {}).map(([name, keys]) => ({ ...structuredClone(keys), group, name, was: name })),
+  );
 
 export const draft = {
-  revision: null, shapes: [], poses: new Map(), saved: {}, chosen: null, sketching: null, clean: "", onChange() {},
+  revision: null,
+  shapes: [],
+  poses: new Map(),
+  saved: {},
+  chosen: null,
+  sketching: null,
+  clean: "",
+  onChange() {},
 
   async load(layout = null) {
     layout ??= await request("layout");
     const before = this.chosen;
-    Object.assign(this, { revision: layout.revision, shapes: shapesOf(layout), poses: new Map(), saved: layout.poses, sketching: null });
+    Object.assign(this, {
+      revision: layout.revision,
+      shapes: shapesOf(layout),
+      poses: new Map(),
+      saved: layout.poses,
+      sketching: null,
+    });
     this.clean = JSON.stringify(this.edit());
-    this.choose(typeof before === "string" ? before : this.shapes.find((it) => it.group === before?.group && it.name === before.name));
+    this.choose(
+      typeof before === "string"
+        ? before
+        : this.shapes.find((it) => it.group === before?.group && it.name === before.name),
+    );
   },
 
   get dirty() {
@@ -34,7 +53,13 @@ export const draft = {
     const stem = group === "lines" ? "line" : "zone";
     let number = 1;
     while (this.shapes.some((it) => it.name === `${stem} ${number}`)) number++;
-    this.shapes.push({ group, name: `${stem} ${number}`, points, isNew: true, ...(group === "zones" && { kind: "area" }) });
+    this.shapes.push({
+      group,
+      name: `${stem} ${number}`,
+      points,
+      isNew: true,
+      ...(group === "zones" && { kind: "area" }),
+    });
     this.choose(this.shapes.at(-1));
   },
 
@@ -48,7 +73,9 @@ export const draft = {
     for (const each of GROUPS) {
       const shapes = this.shapes.filter((it) => it.group === each);
       edit[each] = Object.fromEntries(shapes.map(({ group, name, was, isNew, ...keys }) => [name, keys]));
-      edit.renamed[each] = Object.fromEntries(shapes.filter((it) => it.was && it.was !== it.name).map((it) => [it.name, it.was]));
+      edit.renamed[each] = Object.fromEntries(
+        shapes.filter((it) => it.was && it.was !== it.name).map((it) => [it.name, it.was]),
+      );
     }
     return edit;
   },

@@ -5,7 +5,9 @@ import { centimetres, draft } from "./draft.js";
 import { view } from "./viewport.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-const TAP_PX = 6, STEP_M = 0.05, LONG_STEP_M = 0.5;
+const TAP_PX = 6,
+  STEP_M = 0.05,
+  LONG_STEP_M = 0.5;
 const plan = $("plan");
 const shifted = ([x, y, ...rest], [east, north]) => [centimetres(x + east), centimetres(y + north), ...rest];
 
@@ -39,15 +41,20 @@ export function mover(poseOf, corner = undefined) {
     return (by) => draft.poses.set(chosen, { ...pose, position: shifted(pose.position, by) });
   }
   const { points } = chosen;
-  return (by) => (chosen.points = points.map((point, index) => (corner === undefined || corner === index ? shifted(point, by) : point)));
+  return (by) =>
+    (chosen.points = points.map((point, index) =>
+      corner === undefined || corner === index ? shifted(point, by) : point,
+    ));
 }
 
 function grab(target, poseOf) {
   const { shape, source } = target.closest("[data-shape], [data-source]")?.dataset ?? {};
-  const thing = source ?? draft.shapes[shape], wasChosen = thing === draft.chosen;
+  const thing = source ?? draft.shapes[shape],
+    wasChosen = thing === draft.chosen;
   if (thing === undefined || !wasChosen) return { tap: () => draft.choose(thing) }; // a first touch only chooses
   if (target.dataset.extra) {
-    const side = Number(target.dataset.extra), [a, b] = [thing.points[side], thing.points[(side + 1) % thing.points.length]];
+    const side = Number(target.dataset.extra),
+      [a, b] = [thing.points[side], thing.points[(side + 1) % thing.points.length]];
     thing.points.splice(side + 1, 0, shifted(a, [(b[0] - a[0]) / 2, (b[1] - a[1]) / 2]));
     return { move: mover(poseOf, side + 1) };
   }
@@ -60,7 +67,8 @@ export function listen(poseOf) {
 
   plan.onpointerdown = (event) => {
     if (event.button || !event.isPrimary) return;
-    const at = view.toWorld(event), held = editing() && !draft.sketching ? grab(event.target, poseOf) : {};
+    const at = view.toWorld(event),
+      held = editing() && !draft.sketching ? grab(event.target, poseOf) : {};
     drag = { at, pixel: [event.clientX, event.clientY], moved: false, ...held };
     plan.setPointerCapture(event.pointerId);
   };
@@ -83,7 +91,9 @@ export function listen(poseOf) {
   plan.onpointercancel = () => (drag = null);
 
   plan.onkeydown = (event) => {
-    const arrow = ARROWS[event.key], by = arrow?.map((it) => it * (event.shiftKey ? LONG_STEP_M : STEP_M)), { sketching } = draft;
+    const arrow = ARROWS[event.key],
+      by = arrow?.map((it) => it * (event.shiftKey ? LONG_STEP_M : STEP_M)),
+      { sketching } = draft;
     if (arrow && sketching) {
       sketching.cursor = shifted(sketching.cursor, by);
       draft.onChange();

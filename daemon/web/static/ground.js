@@ -7,7 +7,9 @@ const paths = new WeakMap();
 
 // A layer of a footprint as runs of cells: [x, y, length], in metres.
 export function runs(footprint, layer) {
-  const { cell, west, south, columns, rows } = footprint, bytes = atob(footprint[layer]), found = [];
+  const { cell, west, south, columns, rows } = footprint,
+    bytes = atob(footprint[layer]),
+    found = [];
   const isSet = (index) => bytes.charCodeAt(index >> 3) & (128 >> (index & 7));
   for (let row = 0; row < rows; row++) {
     for (let column = 0, start = 0; column <= columns; column++) {
@@ -30,7 +32,8 @@ function pathOf(footprint, layer) {
 }
 
 // A footprint follows its camera from the pose that it was made in to the one that is being tried.
-function paint(pen, { footprint, pose, shown }, layer) {
+function paint(pen, { footprint, pose, moves, ...source }, layer) {
+  const shown = moves ? pose : source.shown;
   pen.save();
   pen.translate(...view.toScreen(shown.position));
   pen.scale(view.scale, -view.scale);
@@ -50,20 +53,26 @@ function rule(pen, from, to) {
 function grid(pen) {
   const step = [1, 2, 5, 10, 20, 50, 100, 500, 5000].find((metres) => metres * view.scale >= 45) ?? 5000;
   Object.assign(pen, { strokeStyle: colour("hatch"), fillStyle: colour("soft"), font: "11px system-ui, sans-serif" });
-  for (const [axis, middle, side] of [[0, view.x, view.width], [1, view.y, view.height]]) {
+  for (const [axis, middle, side] of [
+    [0, view.x, view.width],
+    [1, view.y, view.height],
+  ]) {
     const half = side / 2 / view.scale;
     for (let metres = Math.ceil((middle - half) / step) * step; metres < middle + half; metres += step) {
       const at = Math.round(view.toScreen([metres, metres])[axis]) + 0.5;
       pen.globalAlpha = 0.45;
       axis ? rule(pen, [0, at], [view.width, at]) : rule(pen, [at, 0], [at, view.height]);
       pen.globalAlpha = 1;
-      if (axis ? at < view.height - 18 : at > 30) pen.fillText(`${metres} m`, ...(axis ? [3, at - 3] : [at + 3, view.height - 4]));
+      if (axis ? at < view.height - 18 : at > 30)
+        pen.fillText(`${metres} m`, ...(axis ? [3, at - 3] : [at + 3, view.height - 4]));
     }
   }
 }
 
 function heatMap(pen, { cell, seconds }) {
-  const values = Object.values(seconds).sort((a, b) => a - b), most = values[Math.floor(0.98 * values.length)], side = cell * view.scale;
+  const values = Object.values(seconds).sort((a, b) => a - b),
+    most = values[Math.floor(0.98 * values.length)],
+    side = cell * view.scale;
   pen.fillStyle = colour("heat");
   for (const [key, value] of Object.entries(seconds)) {
     const [x, y] = view.toScreen(key.split(" ").map((index) => index * cell));
@@ -74,7 +83,8 @@ function heatMap(pen, { cell, seconds }) {
 }
 
 export function paintGround({ sources, layer, heat, inspected, overlaps }) {
-  const pen = view.pen($("ground")), mapped = sources.filter((it) => it.footprint);
+  const pen = view.pen($("ground")),
+    mapped = sources.filter((it) => it.footprint);
   Object.assign(pen, { fillStyle: colour("blind"), strokeStyle: colour("hatch"), lineWidth: 0.6 });
   pen.fillRect(0, 0, view.width, view.height);
   for (let x = 0; x < view.width + view.height; x += 9) rule(pen, [x, 0], [x - view.height, view.height]);

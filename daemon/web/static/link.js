@@ -1,6 +1,9 @@
 // Talks to the box: requests, and the stream of how things stand.
 
-const SILENCE_MS = 3000, RETRY_MS = 1000, REQUEST_MS = 20000, TOO_MANY = 1013;
+const SILENCE_MS = 3000,
+  RETRY_MS = 1000,
+  REQUEST_MS = 20000,
+  TOO_MANY = 1013;
 let token = localStorage.getItem("depthwatch-token");
 
 export function remember(given) {
@@ -20,7 +23,9 @@ export async function request(path, method = "GET", body = undefined) {
 
 // `onLost` is called with the reason whenever the stream breaks or falls silent.
 export function follow(onNow, onLost, onRefused) {
-  let socket, timer, heardAt = Date.now();
+  let socket,
+    timer,
+    heardAt = Date.now();
 
   function lose(why) {
     socket.onmessage = socket.onclose = null;

@@ -2,10 +2,14 @@
 
 import { $ } from "./dom.js";
 
-const TUNES = { fall: { everyMs: 1500, notes: [880, 660, 880, 660], volume: 0.4 }, lost: { everyMs: 10000, notes: [330, 250], volume: 0.2 } };
+const TUNES = {
+  fall: { everyMs: 1500, notes: [880, 660, 880, 660], volume: 0.4 },
+  lost: { everyMs: 10000, notes: [330, 250], volume: 0.2 },
+};
 const NOTE_S = 0.18;
 const audio = new AudioContext();
-let muted = false, playedAt = 0;
+let muted = false,
+  playedAt = 0;
 
 const isOn = () => audio.state === "running" && !muted;
 
@@ -19,7 +23,8 @@ export function play(name) {
   if (!isOn() || Date.now() - playedAt < everyMs) return;
   playedAt = Date.now();
   notes.forEach((frequency, index) => {
-    const tone = new OscillatorNode(audio, { frequency, type: "triangle" }), start = audio.currentTime + index * NOTE_S;
+    const tone = new OscillatorNode(audio, { frequency, type: "triangle" }),
+      start = audio.currentTime + index * NOTE_S;
     tone.connect(new GainNode(audio, { gain: volume })).connect(audio.destination);
     tone.start(start);
     tone.stop(start + 0.9 * NOTE_S);
@@ -30,6 +35,7 @@ $("sound").onclick = () => {
   muted = isOn();
   audio.resume().then(label);
 };
-for (const gesture of ["click", "keyup"]) addEventListener(gesture, (event) => event.target !== $("sound") && audio.resume());
+for (const gesture of ["click", "keyup"])
+  addEventListener(gesture, (event) => event.target !== $("sound") && audio.resume());
 audio.onstatechange = label;
 label();
