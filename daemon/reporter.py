@@ -49,6 +49,8 @@ class Reporter:
         self._supervisor.send("tick", t=self.t, watched=watched, places=places, figures=self._figures())
 
     def obey(self, order: Message, answers: Answers) -> None:
+        if order["kind"] == "gone":
+            raise SystemExit
         if order["kind"] == "redraw":
             self.tick()
             lines = {name: Line(**it) for name, it in order["lines"].items()}

@@ -14,7 +14,7 @@ from depthwatch.pipeline.geometry import moved
 from depthwatch.pipeline.hub.stream import HIDDEN, SEEN, STATE, X, Y
 from depthwatch.pipeline.kernel import kernel
 
-SAME_PERSON_M, SAME_PLACE_M = 0.6, 0.4
+SAME_PERSON_M, ACCOUNTED_M = 0.4, 0.7
 VERDICTS = np.array([sight.CLEAR, sight.HIDDEN, sight.OUTSIDE], np.int8)  # by a track's state
 
 
@@ -43,9 +43,9 @@ class Unseen:
 
     @classmethod
     def among(cls, tracks: Array, overdue: Sequence[Reach]) -> Unseen:
-        """Whoever is hidden from one box and seen by another explains no absence."""
+        """A lost track beside someone who is seen is most likely them, and explains no absence."""
         seen, unseen = tracks[tracks[:, STATE] == SEEN], tracks[tracks[:, STATE] != SEEN]
-        return cls(unseen[nearest(seen, unseen[:, X : Y + 1].copy(), SAME_PLACE_M) < 0], overdue)
+        return cls(unseen[nearest(seen, unseen[:, X : Y + 1].copy(), ACCOUNTED_M) < 0], overdue)
 
     def sight(self, points: Array) -> Array:
         states = np.append(self.tracks[:, STATE], SEEN)[nearest(self.tracks, points, SAME_PERSON_M)]

@@ -14,12 +14,13 @@ from depthwatch.pipeline.footprint import Footprint
 from depthwatch.pipeline.frames import Array, Detection, News
 from depthwatch.pipeline.fusion import fuse
 from depthwatch.pipeline.hub.echoes import Echoes
-from depthwatch.pipeline.hub.reach import SAME_PLACE_M, Reach, Unseen, nearest
+from depthwatch.pipeline.hub.reach import SAME_PERSON_M, Reach, Unseen, nearest
 from depthwatch.pipeline.hub.stream import COLUMNS, FROM_X, HEIGHT, OUT_OF_VIEW, SEEN, STATE, VX, VY, Report, X, Y
 from depthwatch.pipeline.site_watch import Brief, SiteWatch
 
 # Two boxes put one person this far apart at most, and for a walker by the distance of this much time more.
 APART_M, APART_S, MAX_APART_M = 0.45, 0.3, 1.0
+WALKING_SPEED = 0.6
 
 
 class HubWatch(SiteWatch):
@@ -64,9 +65,10 @@ class HubWatch(SiteWatch):
         ]
 
     def _from_origins(self, tracks: list[Track], shared: Array) -> list[Track]:
-        """A track starts where a box first saw the person, so that no line is missed while two trackers make sure."""
-        young, new = shared[~np.isnan(shared[:, FROM_X])], [it for it in tracks if it.id not in self._origins]
-        rows = nearest(young, np.array([it[1:3] for it in new]).reshape(-1, 2), SAME_PLACE_M)
+        """A walker's track starts where a box first saw them, so no line is missed while two trackers make sure."""
+        walking = np.hypot(shared[:, VX], shared[:, VY]) > WALKING_SPEED
+        young, new = shared[walking & ~np.isnan(shared[:, FROM_X])], [it for it in tracks if it.id not in self._origins]
+        rows = nearest(young, np.array([it[1:3] for it in new]).reshape(-1, 2), SAME_PERSON_M)
         for track, row in zip(new, rows.tolist(), strict=True):
             self._origins[track.id] = young[row, FROM_X:].tolist() if row >= 0 else [track.from_x, track.from_y]
         self._origins = {it.id: self._origins[it.id] for it in tracks}

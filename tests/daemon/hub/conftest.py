@@ -10,9 +10,9 @@ class Hall:
     def __init__(self, folder, mosquitto):
         self.folder, self.mosquitto, self.daemons = folder, mosquitto, {}
 
-    def hub(self, boxes, more="", mqtt=""):
-        sections = "".join(f"[boxes.{name}]\n{keys}\n" for name, keys in boxes.items())
-        hub = self._daemon("hub")
+    def hub(self, boxes, more="", mqtt="", name="hub"):
+        sections = "".join(f"[boxes.{box}]\n{keys}\n" for box, keys in boxes.items())
+        hub = self._daemon(name)
         hub.start([], more=sections + more, mqtt=f'url = "{self.mosquitto.url}"\n{mqtt}')
         eventually(lambda: "Watching" in hub.errors.read_text())
         return hub

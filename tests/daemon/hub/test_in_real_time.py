@@ -17,7 +17,7 @@ import pytest
 
 from depthwatch.daemon.api import Feeder
 from depthwatch.pipeline.frames import News
-from depthwatch.pipeline.geometry import pose_keys, rigid, turn
+from depthwatch.pipeline.geometry import heading_between, pose_keys, rigid, turn
 from depthwatch.tools.evaluation.answers import QUEUE_RATE, QUEUE_S, score_queue
 from depthwatch.tools.simulator.airport import covered_queue
 from depthwatch.tools.simulator.filming import CAMERA, Crew
@@ -71,53 +71,57 @@ def crossings(truth, x):
     return count
 
 
-@pytest.mark.parametrize("troubled", [False, True])
-def test_a_queue_split_over_three_live_boxes(site, tmp_path, troubled):
-    """With trouble, the middle box is 200 ms away and its clock is 2 s ahead."""
-    scene, zone = covered_queue(Library(), int(os.environ.get("SEED", 1)))
-    at = lru_cache(1)(scene.at)
-    crew, feeds = Crew(scene._replace(at=at), 0), {}
-    crew.depth("camera-1", 0.0)
-    site.mosquitto.start()
+def start_queue_site(site, scene, zone, label, troubled):
+    """Its hub, and for each camera its name, its feeder and how far ahead its clock is."""
     shapes = f'[zones.queue]\nkind = "queue"\npoints = {zone}\n'
     shapes += "".join(f'[lines."{x}"]\npoints = [[{x}, 8], [{x}, -0.3]]\n' for x in LINES_AT)
-    hub = site.hub(
-        {
-            name: f"position = {it[:2, 3].tolist()}\nyaw = {np.degrees(np.arctan2(it[1, 0], it[0, 0]))}"
-            for name, it in PLACES.items()
-        },
-        shapes,
-    )
+    places = {
+        f"{label}-{box}": f"position = {pose[:2, 3].tolist()}\nyaw = {heading_between(np.eye(4), pose)}"
+        for box, pose in PLACES.items()
+    }
+    hub, feeds = site.hub(places, shapes, name=label), []
     for box, numbers in BOXES.items():
         cameras, is_off = "", troubled and box == "middle"
         for name in (f"camera-{number}" for number in numbers):
-            feeds[name] = Feeder(path := tmp_path / name[-1]), 2 * is_off
+            feeds.append((name, Feeder(path := site.folder / f"{label[0]}{name[-1]}"), 2 * is_off))
             keys = pose_keys(np.linalg.inv(PLACES[box]) @ scene.poses[name])
             cameras += f'[cameras.{name}]\nsource = "feed:{path}"\nmount = "fixed"\ndetect = ["people"]\n'
             cameras += "".join(f"{key} = {value}\n" for key, value in keys.items())
-        trouble = {"url": delayed(site.mosquitto.port, 0.2), "env": ahead_by(2, tmp_path)} if is_off else {}
-        daemon = site.box(box, [], more=cameras, **trouble)
+        trouble = {"url": delayed(site.mosquitto.port, 0.2), "env": ahead_by(2, site.folder)} if is_off else {}
+        daemon = site.box(f"{label}-{box}", [], more=cameras, **trouble)
         eventually(lambda daemon=daemon: "Watching" in daemon.errors.read_text())
+    return hub, feeds
+
+
+def test_a_queue_split_over_three_live_boxes(site):
+    """Two sites get the same frames. In the troubled one, a box is 200 ms away and its clock is 2 s ahead."""
+    scene, zone = covered_queue(Library(), int(os.environ.get("SEED", 3)))
+    at, lens = lru_cache(1)(scene.at), (CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy)
+    crew = Crew(scene._replace(at=at), 0)
+    crew.depth("camera-1", 0.0)
+    site.mosquitto.start()
+    sites = [start_queue_site(site, scene, zone, label, label == "troubled") for label in ("plain", "troubled")]
 
     truth, start, behind = [], time.monotonic() + 1, 0
     for t in (step / QUEUE_RATE for step in range(QUEUE_S * QUEUE_RATE)):
-        depths = {name: crew.depth(name, t) for name in feeds}
+        depths = {name: crew.depth(name, t) for name in scene.poses}
         time.sleep(max(start + t - time.monotonic(), 0))
         behind = max(behind, time.monotonic() - start - t)
-        for name, (feeder, ahead) in feeds.items():
-            feeder.send(depths[name], (CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy), 0.001, taken_at=time.time() + ahead)
+        for name, feeder, ahead in (feed for _, feeds in sites for feed in feeds):
+            feeder.send(depths[name], lens, 0.001, taken_at=time.time() + ahead)
         truth.append((t, [(actor.id, *actor.place[:2]) for actor in at(t)[0]]))
-    eventually(lambda: last(hub, "box", "box", "middle")["problem"] == "silent")
 
-    events = hub.events()
-    began = next(it["t"] for it in events if it["type"] == "box" and it["problem"] != "silent")
-    table = score_queue(zone, truth, [(it["t"] - began, News(it["type"], it)) for it in events])
-    counted, true = (
-        [sum(it["line"] == str(x) for it in hub.events("crossing")) for x in LINES_AT],
-        [crossings(truth, x) for x in LINES_AT],
-    )
-    print(f"{table.note} {table.rows}; crossings {counted} of {true}; the frames were at most {behind:.2f} s late")
-    assert table.rows["measured wait within 5%"][0] >= 99 and sum(counted) == pytest.approx(sum(true), rel=0.01)
+    true, results = [crossings(truth, x) for x in LINES_AT], []
+    print(f"The frames were at most {behind:.2f} s late. True crossings: {true}")
+    for hub, _ in sites:
+        eventually(lambda hub=hub: last(hub, "presence", "zone", "queue")["count"] is None)
+        events = hub.events()
+        began = next(it["t"] for it in events if it["type"] == "box" and it["state"] == "seeing")
+        table = score_queue(zone, truth, [(it["t"] - began, News(it["type"], it)) for it in events])
+        counted = [sum(it["line"] == str(x) for it in hub.events("crossing")) for x in LINES_AT]
+        print(f"{hub.name}: {table.note} {table.rows}; crossings {counted}")
+        results.append((table.rows["measured wait within 5%"][0], sum(counted)))
+    assert all(share >= 99 and count == pytest.approx(sum(true), rel=0.01) for share, count in results)
 
 
 def test_the_two_corridor_cameras_give_one_track_for_each_person(real, site):
