@@ -61,7 +61,7 @@ class Stream:
         if report.run in self._former_runs or any(report.t == it.t for it in self._waiting):
             self.late += 1
             return
-        if report.run != self.run or (arrival - self._heard_at > SILENT_S and self._is_past(report)):
+        if report.run != self.run or (self.is_silent(arrival) and self._is_past(report)):
             self._former_runs.extend([self.run] * (report.run != self.run))
             self.run, self.replay, self.shared_offset = report.run, report.replay, None
             self._start_again()
@@ -76,9 +76,12 @@ class Stream:
         bisect.insort(self._waiting, report, key=lambda it: it.t)
         self._heard_at = arrival
 
+    def is_silent(self, now: float) -> bool:
+        return now - self._heard_at > SILENT_S
+
     def lag(self, now: float) -> float:
         """How far behind the hub must stay, to have a report from before each instant and one from after."""
-        if now - self._heard_at > SILENT_S:
+        if self.is_silent(now):
             return 0.0
         jitter = min(-self._slowest[0][1] - self.own_offset, MAX_LATENESS_S)
         return self.own_offset - self.offset + jitter + max(self._periods, default=0.0)

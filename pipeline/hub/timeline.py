@@ -18,7 +18,11 @@ class Timeline:
         stream = self.streams[box]
         stream.add(arrival, report)
         if stream.replay and stream.shared_offset is None:
-            offsets = (it.shared_offset for it in self.streams.values() if it.shared_offset and it.lag(arrival))
+            offsets = (
+                it.offset
+                for it in self.streams.values()
+                if it.replay and it is not stream and not it.is_silent(arrival)
+            )
             stream.shared_offset = next(
                 (offset for offset in offsets if abs(offset - stream.own_offset) <= TOGETHER_S), stream.own_offset
             )

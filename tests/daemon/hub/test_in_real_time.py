@@ -111,7 +111,7 @@ def test_a_queue_split_over_three_live_boxes(site):
             feeder.send(depths[name], lens, 0.001, taken_at=time.time() + ahead)
         truth.append((t, [(actor.id, *actor.place[:2]) for actor in at(t)[0]]))
 
-    true, results = [crossings(truth, x) for x in LINES_AT], []
+    true, results = [int(crossings(truth, x)) for x in LINES_AT], []
     print(f"The frames were at most {behind:.2f} s late. True crossings: {true}")
     for hub, _ in sites:
         eventually(lambda hub=hub: last(hub, "presence", "zone", "queue")["count"] is None)

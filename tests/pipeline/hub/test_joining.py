@@ -77,6 +77,21 @@ def test_a_box_that_vanishes_leaves_its_area_unknown_and_never_empty():
     assert counts == {"near": [1], "far": [1, None, 1]}
 
 
+@pytest.mark.parametrize("later", [0.05, 0.9, 8])
+def test_replays_of_one_recording_stay_in_step(later):
+    arrivals = [
+        (t + delay, box, report._replace(replay=True))
+        for box, delay in (("a", 0), ("b", later))
+        for t, report in reports(np.eye(4), abreast, 10, clock=1e9)
+    ]
+    timeline = Timeline("ab", 0)
+    for arrival, box, report in sorted(arrivals, key=lambda it: it[0]):
+        timeline.add(box, arrival, report)
+    assert timeline.streams["a"].offset == timeline.streams["b"].offset
+    news, ids = joined({"a": np.eye(4), "b": np.eye(4)}, arrivals, 20)
+    assert sum(it["type"] == "crossing" for it in news) == 4 and len(ids) == 2
+
+
 def states(news):
     return [each.fields["state"] for each in news]
 
