@@ -24,6 +24,7 @@ from depthwatch.daemon.supervision.desk import Desk
 from depthwatch.daemon.supervision.page_desk import PageDesk
 from depthwatch.daemon.supervision.page_post import PagePost
 from depthwatch.daemon.supervision.supervisor import Supervisor
+from depthwatch.daemon.trimming import trim
 from depthwatch.pipeline.counting.layout import Renames
 from depthwatch.pipeline.errors import InputError
 
@@ -70,6 +71,7 @@ class Service:
         monitor, desk = Monitor(site, outputs, self._manager), Desk(outputs, control)
         page = PageDesk(self._page, desk, outputs, monitor, partial(self._apply_saved, desk))
         supervisor = Supervisor(*prepared[1:], desk, page, monitor, self._fast)
+        trim()
         try:
             while not (following or supervisor.finished or self._stop.requested):
                 supervisor.run(self._stop, self._reload)

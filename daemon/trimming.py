@@ -13,6 +13,7 @@ UNCHANGED = re.compile(rb"^(\w+)-(\w+) r-.p [^\n]*\.so[.\d]*\n(?:[A-Z][^\n]*\n)*
 
 
 def trim() -> None:
+    gc.unfreeze()
     gc.collect()
     gc.freeze()  # or each full collection would go through every module, in the middle of a frame
     libc = ctypes.CDLL(None)

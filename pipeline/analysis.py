@@ -106,6 +106,8 @@ class Analysis:
         depth[70:90, 90:110] = 1300 + 25 * np.abs(np.arange(-10, 10))[:, None] + 25 * np.abs(np.arange(-10, 10))
         rehearsal.update(1.0, dict.fromkeys("ab", Frame(1.0, depth, pose)))
         rehearsal.update(1.01, dict.fromkeys("ab", Frame(1.01, depth, pose)))
+        for t in range(2, 8):  # until it has remembered its scene
+            rehearsal.update(float(t), {"a": Frame(float(t), depth, pose)})
         rehearsal._feeds["a"].claim(np.ones((1, 3)), 1.0)
         rehearsal.keep_in_foreground(0.0, 0.0, 1.0)
         rehearsal._lead_up.upright(1.0, [Detection(0.0, 0.0, 1.0, 0.0)], 1.0)

@@ -158,12 +158,20 @@ def _encode(
 ) -> None:
     """Range beyond the plane; height; nearness to the plane, or a hole, or outside; foreground or background."""
     zero, one, changed = np.float32(0), np.float32(1), FULL * np.float32(has_background)
+    # With no division behind a condition, and few arrays in a loop, or it would not vectorise on ARM.
+    ranges, heights, nearnesses, changes = channels[0], channels[1], channels[2], channels[3]
     for k in range(len(ups)):
         reading = readings[k]
-        seen, stretch = (reading != zero) & (reading < OUTSIDE), abs(reading) * inverses[k]
-        beyond, missing = (stretch - one) * steepness, np.float32(-64) if reading == zero else -FULL
-        height = lens_height + stretch * (rise + ups[k] * cosine)
-        channels[0, k] = np.int32(squash(beyond, 1) if seen else zero)
-        channels[1, k] = np.int32(squash(height, 0.35) if seen else zero)
-        channels[2, k] = np.int32(FULL / (one + beyond * beyond * beyond * beyond) if seen else missing)
-        channels[3, k] = np.int32(math.copysign(changed, reading) if seen else zero)
+        seen = np.float32((reading != zero) & (reading < OUTSIDE))
+        beyond, missing = (
+            (abs(reading) * inverses[k] - one) * steepness * seen,
+            np.float32(-64) if reading == zero else -FULL,
+        )
+        ranges[k] = np.int32(squash(beyond, 1))
+        nearnesses[k] = np.int32(seen * FULL / (one + beyond * beyond * beyond * beyond) + (one - seen) * missing)
+    for k in range(len(ups)):
+        reading = readings[k]
+        seen = np.float32((reading != zero) & (reading < OUTSIDE))
+        height = np.float32(lens_height) + abs(reading) * inverses[k] * (np.float32(rise) + ups[k] * cosine)
+        heights[k] = np.int32(squash(height * seen, 0.35))
+        changes[k] = np.int32(seen * (changed if reading > zero else -changed))

@@ -188,11 +188,12 @@ def _clear_cylinder(view: View, x: float, y: float, radius: float, height: float
     last = max(first, int(min(right + 1, depth.shape[1])))
     for v in range(int(max(top, 0)), int(min(bottom + 1, depth.shape[0]))):
         readings, row = depth[v, first:last], image[v, first:last]
-        rays = row_rays(lens, pose, v)
+        rays, in_row = row_rays(lens, pose, v), np.int32(0)
         for i in range(len(row)):
             px, py, pz = along_rays(rays, first + i, readings[i])
             near = (px - centre_x) * (px - centre_x) + (py - centre_y) * (py - centre_y) <= reach
             hit = near & (readings[i] > 0) & (pz > np.float32(0.08)) & (pz <= ceiling)
-            row[i] = np.float32(0) if hit else row[i]
-            inside += hit & (pz > ceiling - np.float32(0.6))
+            row[i] *= np.float32(not hit)  # ARM has no masked store
+            in_row = np.int32(in_row + (hit & (pz > ceiling - np.float32(0.6))))
+        inside += in_row
     return inside

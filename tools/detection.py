@@ -22,7 +22,7 @@ from depthwatch.pipeline.site_watch import Brief
 from depthwatch.pipeline.watch import Watch, warm_up
 from depthwatch.tools.pictures import Album
 from depthwatch.tools.progress import counted
-from depthwatch.tools.watching import open_together, watch
+from depthwatch.tools.watching import open_together, watch_in_runs
 
 
 def open_site(cameras: Mapping[str, SourceOptions]) -> dict[str, Reel]:
@@ -63,7 +63,9 @@ def print_findings(
     warm_up(tracks_only=True)
     site = Watch(analysis, Brief(zones=zones))
     total = max(source.span.frames for source in cameras.values()) or None
-    for index, (t, frames) in enumerate(counted(watch(cameras), "Detecting", total, hidden=sys.stdout.isatty())):
+    for index, (t, frames) in enumerate(
+        counted(watch_in_runs(cameras), "Detecting", total, hidden=sys.stdout.isatty())
+    ):
         start = time.process_time()
         findings = site.follow(t, frames)
         cpu_ms = (time.process_time() - start) * 1000

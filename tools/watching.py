@@ -12,6 +12,7 @@ from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.frames import Frame
 
 FEED_WAIT_S = 30.0
+RUN_PIXELS = 5_000_000
 
 
 def open_source(options: SourceOptions) -> Reel:
@@ -41,3 +42,19 @@ def watch(sources: Mapping[str, Reel]) -> Iterator[tuple[float, dict[str, Frame]
         return
     for newest in zip(*streams.values(), strict=False):
         yield max(frame.t for frame in newest), dict(zip(streams, newest, strict=True))
+
+
+def watch_in_runs(sources: Mapping[str, Reel]) -> Iterator[tuple[float, dict[str, Frame]]]:
+    """Files are decoded some frames ahead, since each decoding drives the analysis out of the processor's caches."""
+    pixels = sum(source.camera.width * source.camera.height for source in sources.values())
+    length, run = 1 if is_live(sources) else RUN_PIXELS // pixels, []
+    try:
+        for instant in watch(sources):
+            run.append(instant)
+            if len(run) >= length:
+                yield from run
+                run = []
+    except InputError:
+        yield from run
+        raise
+    yield from run

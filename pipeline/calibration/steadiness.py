@@ -10,7 +10,7 @@ from depthwatch.pipeline.calibration.pitch import pitch_error
 from depthwatch.pipeline.frames import MAX_RANGE_M, Array
 from depthwatch.pipeline.geometry import turn
 from depthwatch.pipeline.kernel import kernel
-from depthwatch.pipeline.view import View, to_pixel
+from depthwatch.pipeline.view import View, to_pixel, to_world
 
 CHECK_S, STEP = 1.0, 8
 LASTS, RENEW_EVERY = 3, 5  # checks
@@ -46,13 +46,9 @@ class Steadiness:
     def _remember(self, view: View, background: Array) -> None:
         """Only what is in range, has stayed, and is not a person: a queue that shuffles along looks like a turn."""
         before, self._coarse = self._coarse, background[::STEP, ::STEP].copy()
-        stayed = np.abs(self._coarse - before) < 0.05 if before.size else True
-        v, u = (STEP * index for index in np.nonzero(stayed & (self._coarse > 0) & (self._coarse <= MAX_RANGE_M)))
-        fx, fy, cx, cy = view.lens
-        scene = np.column_stack([(u - cx) / fx, (v - cy) / fy, np.ones(len(u))]) * background[v, u, None]
-        x, y, z = (scene @ view.pose[:, :3].T + view.pose[:, 3]).T
-        person = np.any(np.hypot(x - view.found[:, :1], y - view.found[:, 1:2]) < PERSON_M, axis=0) & (z > 0.1)
-        self._scene, self._upright = scene[~person], scene[~person & (z > 0.2)]
+        stayed = np.abs(self._coarse - (before if before.size else self._coarse)) < 0.05
+        points = _without_people(self._coarse * stayed, view)
+        self._scene, self._upright = points[:, :3].copy(), points[points[:, 3] > 0.2, :3].copy()
 
     def _is_turned(self, view: View) -> bool:
         agreeing, behind = _compare(self._scene, np.eye(3, 4), view)
@@ -71,6 +67,27 @@ class Steadiness:
                 best, pose = share, trial
         turned = (np.trace(pose) - 1) / 2 <= math.cos(math.radians(MIN_TURN_DEGREES)) + 1e-9
         return bool(turned and best > max(agreeing + 0.1, 0.55))
+
+
+@kernel
+def _without_people(coarse: Array, view: View) -> Array:
+    """Rows of a point in the optical frame, and its height."""
+    (fx, fy, cx, cy), points, count = view.lens, np.empty((coarse.size, 4)), 0
+    for row in range(coarse.shape[0]):
+        for column in range(coarse.shape[1]):
+            depth, u, v = coarse[row, column], STEP * column, STEP * row
+            (x, y, z), person = to_world(view.lens, view.pose, u, v, depth), False
+            for k in range(len(view.found) if z > 0.1 else 0):
+                person |= (x - view.found[k, 0]) ** 2 + (y - view.found[k, 1]) ** 2 < PERSON_M**2
+            if 0 < depth <= MAX_RANGE_M and not person:
+                points[count] = (
+                    np.float64((u - cx) / fx * depth),
+                    np.float64((v - cy) / fy * depth),
+                    np.float64(depth),
+                    np.float64(z),
+                )
+                count += 1
+    return points[:count]
 
 
 @kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -85,13 +86,19 @@ def _lengthen(recording: Path, frames: int) -> None:
 
 def _run(*arguments: object) -> tuple[float, float, float]:
     """Its seconds, its processor's seconds and its greatest resident megabytes."""
-    start, command = time.monotonic(), [*COMMAND, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    errors, (_, status, usage) = process.stderr.read() if process.stderr else "", os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    start, before, peak = time.monotonic(), os.times(), 0
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
+        # The kernel's own figure for a child starts from that of its parent.
+        while process.poll() is None:
+            sizes = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak = max([peak, *map(int, sizes)])
+            time.sleep(0.005)
+        seconds, errors = time.monotonic() - start, process.communicate()[1].decode()
     if process.returncode and arguments[0] != "status":
         raise InputError(f"{arguments[0]} failed: {errors.strip()}")
-    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    return seconds, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1000
 
 
 def _first_line(*arguments: object) -> float:

@@ -58,8 +58,12 @@ class Rig:
         if self._daemon.poll() is not None:
             raise InputError(f"the daemon did not start: {(self.folder / 'errors').read_text().strip()}")
 
-    def processes(self, with_page: bool = False) -> list[int]:
-        return [number for number, line in family(self._daemon.pid).items() if with_page or ".web." not in line]
+    def processes(self) -> list[int]:
+        """All but the page's."""
+        return [number for number, line in family(self._daemon.pid).items() if ".web." not in line]
+
+    def page_and_supervisor(self) -> list[int]:
+        return [self._daemon.pid, *(family(self._daemon.pid).keys() - self.processes())]
 
     def ask(self, what: str) -> Any:
         with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{self.port}/api/{what}", timeout=30) as answer:

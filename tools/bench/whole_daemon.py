@@ -31,7 +31,7 @@ class Load(NamedTuple):
 
 class Costs(NamedTuple):
     cpu: float
-    cpu_with_page: float
+    cpu_for_page: float
     megabytes: float
     skipped: int
     people: int
@@ -58,11 +58,8 @@ def measure_page(options: Options) -> Iterator[Figure]:
     seconds, cameras, _ = options
     shots = footage()
     none, ten = (costs_of(shots, Load(cameras, pages=pages), seconds) for pages in (0, PAGES))
-    yield Figure("No page open: the page's process", none.cpu_with_page - none.cpu, "% of a core")
-    yield Figure(f"{PAGES} pages open: the page's process", ten.cpu_with_page - ten.cpu, "% of a core")
-    yield Figure(
-        "  all processes, more than with none", ten.cpu_with_page - none.cpu_with_page, "% of a core", "under 5"
-    )
+    yield Figure("No page open: the page's process and the supervisor", none.cpu_for_page, "% of a core")
+    yield Figure(f"{PAGES} pages open: more than that", ten.cpu_for_page - none.cpu_for_page, "% of a core", "under 5")
 
 
 def _latency(costs: Costs, how: str, usual: bool) -> Iterator[Figure]:
@@ -79,7 +76,7 @@ def costs_of(shots: Footage, load: Load, seconds: float) -> Costs:
         feeding.play(SETTLE_S)
         for _ in range(load.pages):
             pages.enter_context(bench.open_page())
-        before, processes = feeding.analysed(), (bench.processes(), bench.processes(with_page=True))
+        before, processes = feeding.analysed(), (bench.processes(), bench.page_and_supervisor())
         feeding.play(2)
         used, since = list(map(cpu_seconds, processes)), time.time()
         feeding.play(seconds)
