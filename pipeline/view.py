@@ -195,5 +195,5 @@ def _clear_cylinder(view: View, x: float, y: float, radius: float, height: float
             hit = near & (readings[i] > 0) & (pz > np.float32(0.08)) & (pz <= ceiling)
             row[i] *= np.float32(not hit)  # ARM has no masked store
             in_row = np.int32(in_row + (hit & (pz > ceiling - np.float32(0.6))))
-        inside += in_row
+        inside += int(in_row)
     return inside
