@@ -29,8 +29,8 @@ class Sharing:
         if t - self._told_at < TRACKS_S:
             return
         people, fallen, self._told_at = self._watch.findings.get("people"), self._watch.findings.get("fallen"), t
-        # Sooner at first, while the background still holds whoever was there at the start.
         counting = self._watch.analysis.searched.get("people", {}).keys()
+        # Sooner at first, while the background still holds whoever was there at the start.
         if t - self._mapped_at >= min(PLAN_S, max(self._mapped_at, YOUNG_S)) or not counting <= self._mapped:
             self._mapped_at, self._mapped = t, self._mapped | counting
             self._supervisor.send("tell", topic="plan", content=self._plan(), retain=True)

@@ -21,6 +21,7 @@ from depthwatch.pipeline.counting.layout import MAX_SHAPES, Line, Zone
 from depthwatch.pipeline.errors import InputError
 
 MAX_EDIT_BYTES = 1 << 20
+CHANGED = "someone else has changed the site file meanwhile, so nothing is saved"
 UNTURNED = {"yaw": 0, "pitch": 0, "roll": 0}
 
 
@@ -63,7 +64,7 @@ def read_layout(path: Path) -> dict[str, Any]:
 
 def save_layout(path: Path, edit: Edit) -> None:
     if _revision(text := read_text(path)) != edit.revision:
-        raise Conflict("someone else has changed the site file meanwhile, so nothing is saved")
+        raise Conflict(CHANGED)
     try:
         draft = edited(text, edit)
         site = parse_site(draft, path)
@@ -72,7 +73,7 @@ def save_layout(path: Path, edit: Edit) -> None:
     if (site.lines, site.zones) != (edit.lines, edit.zones):
         raise InputError(f"{path}: not saved; give each line and zone a [section] of its own")
     if read_text(path) != text:
-        raise Conflict("someone else has changed the site file meanwhile, so nothing is saved")
+        raise Conflict(CHANGED)
     replace_text(path, draft)
 
 

@@ -120,7 +120,8 @@ async def _body(request: Request, model: type[Model]) -> Model:
     if int(request.headers.get("content-length", 0)) > MAX_EDIT_BYTES:
         raise too_large
     async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_EDIT_BYTES:
+        body += chunk
+        if len(body) > MAX_EDIT_BYTES:
             raise too_large
     with explained("not accepted"):
         return await asyncio.to_thread(model.model_validate_json, body or b"{}")
