@@ -24,6 +24,7 @@ def open_setup(page, web):
     page.goto(web.url)
     expect(page.locator("#drawing .camera").first).to_be_visible()
     page.get_by_role("button", name="Set-up").click()
+    expect(page.get_by_role("button", name="Add a zone")).to_be_enabled()  # unlike a click, a key does not wait for it
 
 
 def save(page):
