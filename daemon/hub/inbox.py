@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
@@ -16,12 +17,13 @@ from depthwatch.daemon.delivery.mqtt_client import connect, make_client
 from depthwatch.daemon.hub.messages import KINDS, MAX_BYTES, Shared, Tracks
 from depthwatch.daemon.site import MqttSection
 
-MAX_WAITING = {"tracks": 50, "state/falls": 10, "plan": 1, "health": 1}  # so that no box can crowd out another
+# For each box, so that none can crowd out another. Never one: a malformed message must not push out a sound one.
+MAX_WAITING = {"tracks": 50, "state/falls": 50, "plan": 4, "health": 10}
 
 
 class Inbox:
     def __init__(self, settings: MqttSection, boxes: Collection[str]) -> None:
-        self.dropped: Counter[str] = Counter()
+        self.dropped, self._lock = Counter[str](), threading.Lock()
         self._lanes = {
             f"depthwatch/{box}/{kind}": (box, kind, deque[tuple[float, bytes]](maxlen=most))
             for box in boxes
@@ -35,11 +37,14 @@ class Inbox:
     def take(self) -> Iterator[tuple[str, float, Shared]]:
         """Each sound message that has come, with its box and its arrival on the monotonic clock."""
         for box, kind, lane in self._lanes.values():
-            for arrival, payload in [lane.popleft() for _ in range(len(lane))]:
+            with self._lock:
+                waiting = [lane.popleft() for _ in range(len(lane))]
+            for arrival, payload in waiting:
                 try:
                     message = KINDS[kind].model_validate_json(payload)
                 except ValidationError:
-                    self.dropped[box] += 1
+                    with self._lock:
+                        self.dropped[box] += 1
                     continue
                 if isinstance(message, Tracks):
                     self._clocks[box] = message.time - arrival
@@ -61,9 +66,8 @@ class Inbox:
         if message.topic not in self._lanes or not message.payload:  # an empty one removes a retained one
             return
         box, kind, lane = self._lanes[message.topic]
-        if len(message.payload) > MAX_BYTES[kind] or (
-            kind == "tracks" and (message.retain or len(lane) == lane.maxlen)
-        ):
-            self.dropped[box] += 1
-        else:
-            lane.append((time.monotonic(), bytes(message.payload)))
+        usable = len(message.payload) <= MAX_BYTES[kind] and not (kind == "tracks" and message.retain)
+        with self._lock:
+            self.dropped[box] += not usable or len(lane) == lane.maxlen  # a full lane loses its oldest
+            if usable:
+                lane.append((time.monotonic(), bytes(message.payload)))

@@ -73,7 +73,7 @@ def test_a_fall_that_two_boxes_see_is_one_alarm_under_the_documented_rules(site,
 
     web = Web(hub)
     web.port = int(re.search(r"The page is at .*:(\d+)/", hub.errors.read_text())[1])
-    eventually(lambda: web.get("health")["boxes"]["west"]["dropped"] == 2)
+    assert eventually(lambda: (count := web.get("health")["boxes"]["west"]["dropped"]) > 1 and count) == 2
     assert set(web.get("plan")["boxes"]) == {"west", "east"} and web.get("now")["fallen"]
     boxes[1].process.kill()
     eventually(lambda: last(hub, "presence", "zone", "centre")["count"] is None)
