@@ -4,7 +4,7 @@ install_debian() {
     local pins=$here/pins/debian-$arch.txt
     rm -rf root && : > preferences
     [ "$PINS" = renew ] || awk -F= '!/^#/ { print "Package: " $1 "\nPin: version " $2 "\nPin-Priority: 1001\n" }
-        END { print "Package: *\nPin: version *\nPin-Priority: -1" }' "$pins" > preferences
+        END { print "Package: *\nPin: release *\nPin-Priority: -1" }' "$pins" > preferences
     mmdebstrap --variant=apt --architectures="$arch" --components=main,non-free-firmware --include="$packages" \
         --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright' \
         --setup-hook='install -D -m 644 preferences $1/etc/apt/preferences.d/pins' \
@@ -32,6 +32,8 @@ install_depthwatch() {
         (echo "# As of $(date -I)"; cat root/tmp/debian.txt) > "$here/pins/debian-$arch.txt"
         cp root/tmp/python.txt "$here/pins/python.txt"
     fi
+    diff <(grep -hv '^#' "$here/pins/debian-$arch.txt" "$here/pins/python.txt") <(cat root/tmp/{debian,python}.txt) \
+        || { echo "build.sh: these packages differ from the pins; PINS=renew makes new ones" >&2; exit 1; }
 }
 
 configure() {
