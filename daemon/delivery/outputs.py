@@ -16,13 +16,14 @@ from depthwatch.daemon.delivery.event_log import EventLog, Printer
 from depthwatch.daemon.delivery.heat_map import HeatMap
 from depthwatch.daemon.delivery.ledger import Ledger, iso
 from depthwatch.daemon.delivery.outbox import Outbox
+from depthwatch.daemon.delivery.spare import Spare
 from depthwatch.daemon.health.journal import subject
 from depthwatch.daemon.signals import Signal
 from depthwatch.daemon.site import Site
 from depthwatch.pipeline.counting.layout import Renames
 from depthwatch.pipeline.frames import News
 
-# How often the rest is saved: what the readers have taken and the seconds watched, and the heat map.
+# How often the rest is saved: what the readers have taken, the seconds watched and the spare totals, and the heat map.
 TIDY_S, HEAT_S, LOSS_NEWS_S = 30.0, 600.0, 60.0
 # How long the broker gets for the last events: after a signal, and else since it last took one.
 HURRIED_S, PATIENT_S = 1.0, 10.0
@@ -36,7 +37,8 @@ class Outputs:
 
     def __init__(self, site: Site, fast: bool) -> None:
         readers = [Printer.name] * bool(site.log or not site.mqtt) + [Broker.name] * bool(site.mqtt)
-        self._outbox = outbox = Outbox(site.state_dir / "outbox.sqlite", site.outbox.max_events, readers)
+        self._spare = Spare(site.state_dir)
+        self._outbox = outbox = self._open_outbox(site, readers)
         self.ledger, self.heat = Ledger(site, outbox.state), HeatMap(site.state_dir)
         self.board, self._batch_s = Board(site, self.ledger), site.outbox.batch_s
         self.broker = Broker(site, site.mqtt, outbox, self.board, self.ledger.state["box"]) if site.mqtt else None
@@ -101,6 +103,7 @@ class Outputs:
         more = self._log.pump() if self._log else False
         if self.broker:
             self.broker.pump(with_state=not self._waiting)
+        self._spare.keep(self.ledger.state, totals_are_due=tidy)
         return 0 if more else max(self._due - now, 0) if self._waiting else 1.0
 
     def close(self, stop: Signal, finished: bool, hurried: bool) -> bool:
@@ -123,12 +126,22 @@ class Outputs:
         if self.broker:
             self.broker.close()
         self._commit()
+        self._spare.keep(self.ledger.state, totals_are_due=True)
         self.heat.save()
         self._outbox.close()
         return not all(behind.values())
 
     def now(self) -> float:
         return time.time() if self._origin is None else self._origin + self._t
+
+    def _open_outbox(self, site: Site, readers: list[str]) -> Outbox:
+        """Whoever deletes it wants to start from nothing. One that is there, and has no state, has lost it."""
+        if not (path := site.state_dir / "outbox.sqlite").exists():
+            self._spare.discard()
+        outbox = Outbox(path, site.outbox.max_events, readers)
+        if not outbox.state and (kept := self._spare.read()):
+            outbox.state, outbox.was_damaged = kept, True
+        return outbox
 
     def _add(self, news: News) -> None:
         fields = self.ledger.enter(news, now := self.now())

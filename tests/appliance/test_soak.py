@@ -151,10 +151,8 @@ def test_nothing_grows_and_nothing_is_lost(tmp_path, daemon, mosquitto):
         it["id"] for it in logged
     )
     assert len({event["time"][:4] for event in logged}) >= 3  # the steps reached the daemon
-    (loss,) = (index for index, event in enumerate(logged) if event["type"] == "loss")
-    totals = [
-        it["total_in"] + it["total_out"] for it in logged[loss:] if it.get("line") == "door0" and "total_in" in it
-    ]
+    assert [it["cause"] for it in logged if it["type"] == "loss"] == ["outbox damaged"]
+    totals = [it["total_in"] + it["total_out"] for it in logged if it.get("line") == "door0" and "total_in" in it]
     assert totals == list(range(1, len(totals) + 1))
     first, last = (
         np.median(part, axis=0) for part in (samples[len(faults) : 2 * len(faults)], samples[-len(faults) :])
