@@ -13,12 +13,8 @@ from jsonschema import Draft202012Validator
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from depthwatch.tools.bench.rig import free_port
 from tests.command import DEPTHWATCH, eventually, json_lines
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
 
 
 class Mosquitto:

@@ -6,8 +6,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from depthwatch.tools.bench.rig import free_port
 from tests.command import eventually
-from tests.services import free_port
 
 BUILT = Path(os.environ.get("IMAGE", Path(__file__).parents[2] / "build/image")).absolute()
 ARCH = "arm64" if (BUILT / "boot/config.txt").exists() else "amd64"

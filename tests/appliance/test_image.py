@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from depthwatch.tools.bench.rig import free_port
 from tests.appliance.emulated_box import ARCH, BUILT, SEES, SITE, WIFI, Box
 from tests.appliance.test_systemd import SAVE
 from tests.command import DEPTHWATCH, depthwatch, eventually, json_lines
-from tests.services import free_port
 
 pytestmark = pytest.mark.root
 amd64_only = pytest.mark.skipif(ARCH != "amd64", reason="too slow on an emulated ARM")

@@ -36,7 +36,7 @@ class Rig:
         if not (mosquitto := shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}:/usr/sbin")):
             raise InputError("this benchmark needs a broker of its own: sudo apt install mosquitto")
         self._stack, self.folder = stack, Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        self._broker_port, self.port, self.heard = _free_port(), _free_port(), list[tuple[float, bytes]]()
+        self._broker_port, self.port, self.heard = free_port(), free_port(), list[tuple[float, bytes]]()
         (self.folder / "broker").write_text(
             f"listener {self._broker_port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n"
         )
@@ -95,7 +95,7 @@ def rig() -> Iterator[Rig]:
         yield Rig(stack)
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         return int(spare.getsockname()[1])
 

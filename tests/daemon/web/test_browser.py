@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 
 import numpy as np
@@ -44,6 +46,17 @@ def test_a_line_drawn_on_real_frames_counts_them(real, web, page):
     eventually(lambda: web.daemon.events("crossing"))
     expect(page.locator("#marks")).to_contain_text("aisle: ")
     expect(page.locator("#marks")).not_to_contain_text("0 in, 0 out")
+
+
+def test_a_fall_on_real_frames_is_shown_and_acknowledged(real, web, page, tmp_path):
+    index = shutil.copytree(real / "falls/fall-01", tmp_path / "ward") / "depth.txt"
+    index.write_text("".join(index.read_text().splitlines(True)[-8:]))  # in these, they lie there
+    page.goto(web.start([index.parent], more="[alarms]\nconfirm_s = 1").url)
+    expect(page.locator(".alarm.confirmed")).to_contain_text(re.compile(r"Someone has fallen.*Near ward, at x .* ago"))
+    page.get_by_role("button", name="Acknowledge").click()
+    expect(page.locator(".alarm.acknowledged")).to_contain_text("Someone has fallen: acknowledged")
+    states = ["suspected", "confirmed", "acknowledged"]
+    eventually(lambda: [event["state"] for event in web.daemon.events("fall")] == states)
 
 
 def test_shapes_are_drawn_moved_and_deleted_by_pointer_and_by_keys(web, hall, page):
