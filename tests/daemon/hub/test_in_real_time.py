@@ -124,35 +124,40 @@ def test_a_queue_split_over_three_live_boxes(site):
     assert all(share >= 99 and count == pytest.approx(sum(true), rel=0.01) for share, count in results)
 
 
+def gap(one, other):
+    return np.hypot(one["x"] - other["x"], one["y"] - other["y"])
+
+
+def tracks_at(person, people, tracks):
+    """The gap to each track that is seen near them, and is no nearer to someone else."""
+    others = [it for it in people if it.get("id") != person["id"]]
+    gaps = {it["id"]: (gap(it, person), [gap(it, other) for other in others]) for it in tracks if not it["hidden"]}
+    return {number: own for number, (own, rest) in gaps.items() if own < min([0.75, *rest])}
+
+
 def test_the_two_corridor_cameras_give_one_track_for_each_person(real, site):
     site.mosquitto.start()
     folders, told = sorted((real / "corridor").iterdir()), site.mosquitto.subscribe(topic="depthwatch/hub/positions")
-    site.hub({folder.name: "" for folder in folders}, mqtt="positions = true")
+    hub = site.hub({folder.name: "" for folder in folders}, mqtt="positions = true")
     assert [box.process.wait(400) for box in [site.box(folder.name, [folder]) for folder in folders]] == [0, 0]
+    # The hub runs behind its boxes, and has yet to tell of their last frames.
+    eventually(lambda: {last(hub, "box", "box", folder.name)["problem"] for folder in folders} == {"silent"})
     instants = [json.loads(text) for _, text in told]
     times = np.array([it["t"] for it in instants])
     frames = [float(line.split()[0]) for line in (folders[0] / "depth.txt").read_text().splitlines()]
     labels = [[line.get("people", []) for line in json_lines((it / "labels.jsonl").read_text())] for it in folders]
 
-    def tracks_at_people(shift):
-        """For each label in each camera: the gaps to the hub's tracks that are seen."""
-        for t, *views in zip(frames, *labels, strict=True):
-            tracks = [it for it in instants[np.abs(times - t - shift).argmin()]["tracks"] if not it["hidden"]]
-            for view in views:
-                for person in (it for it in view if not it.get("ignore")):
-                    others = [
-                        it
-                        for both in views
-                        for it in both
-                        if np.hypot(it["x"] - person["x"], it["y"] - person["y"]) > 0.4
-                    ]
-                    gaps = (
-                        [np.hypot(it["x"] - who["x"], it["y"] - who["y"]) for who in (person, *others)] for it in tracks
-                    )
-                    yield [own for own, *rest in gaps if own < min([0.75, *rest])]
+    def matches(shift):
+        """For each label in each camera: its frame, who it is, and their tracks."""
+        for frame, (t, first, second) in enumerate(zip(frames, *labels, strict=True)):
+            tracks, people = instants[np.abs(times - t - shift).argmin()]["tracks"], first + second
+            yield from ((frame, it["id"], tracks_at(it, people, tracks)) for it in people if not it.get("ignore"))
 
     # The hub's clock started a little before the recordings did.
-    shift = min(np.arange(0, 30, 0.1), key=lambda s: sum(min([1, *gaps]) for gaps in tracks_at_people(s)))
-    counts = np.bincount([len(gaps) for gaps in tracks_at_people(shift)], minlength=3)
+    shift = min(np.arange(0, 30, 0.1), key=lambda s: sum(min([1, *gaps.values()]) for *_, gaps in matches(s)))
+    counts = np.bincount([len(gaps) for *_, gaps in matches(shift)], minlength=3)
+    numbers = {(frame, who): min(gaps, key=gaps.get) for frame, who, gaps in matches(shift) if gaps}
+    switches = sum(numbers.get((frame + 1, who), number) != number for (frame, who), number in numbers.items())
     print(f"of {counts.sum()} labels, {counts[0]} have no track, {counts[1]} one, and {counts[2:].sum()} more")
-    assert counts[2:].sum() <= 0.01 * counts.sum() and counts[1] >= 0.8 * counts.sum()
+    print(f"{len(set(numbers.values()))} tracks, which changed hands {switches} times")
+    assert counts[2:].sum() == switches == 0 and counts[1] >= 0.9 * counts.sum()
