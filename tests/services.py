@@ -5,6 +5,7 @@ import json
 import shutil
 import socket
 import subprocess
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -96,7 +97,10 @@ class Daemon:
     def children(self):
         """Process numbers, by camera name. The analysis has an empty name."""
         numbers = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        lines = {int(number): Path(f"/proc/{number}/cmdline").read_text().split("\0") for number in numbers}
+        lines = {}
+        for number in numbers:
+            with suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                lines[int(number)] = Path(f"/proc/{number}/cmdline").read_text().split("\0")
         return {words[-2]: number for number, words in lines.items() if len(words) > 2}
 
 

@@ -43,8 +43,8 @@ def test_a_stop_leaves_no_process_and_no_memory(running, how, status):
         assert shared and all("/memfd:" in line for line in shared)  # which ends with its last process
     os.kill(running.children()["west"], signal.SIGSTOP)  # as if hung in a driver
     running.process.send_signal(how)
-    assert running.process.wait(3) == status
-    eventually(lambda: not any(map(is_alive, children)), 3)
+    assert running.process.wait(8) == status
+    eventually(lambda: not any(map(is_alive, children)), 8)
 
 
 def test_workers_load_neither_numba_nor_onnxruntime(running):

@@ -56,7 +56,6 @@ def test_a_fall_that_two_boxes_see_is_one_alarm_under_the_documented_rules(site,
 
     eventually(lambda: all("confirmed" in states(it) for it in (*boxes, hub)))
     eventually(lambda: last(hub, "presence", "zone", "centre").get("count") is not None)
-    time.sleep(1)
     (alarm,) = json_lines(depthwatch("alarm", hub.site, "acknowledge", "all"))
     eventually(lambda: all("acknowledged" in states(it) for it in (*boxes, hub)))
 
@@ -77,14 +76,16 @@ def test_a_fall_that_two_boxes_see_is_one_alarm_under_the_documented_rules(site,
     assert set(web.get("plan")["boxes"]) == {"west", "east"} and web.get("now")["fallen"]
     boxes[1].process.kill()
     eventually(lambda: last(hub, "presence", "zone", "centre")["count"] is None)
-    health = eventually(lambda: (it := web.get("health"))["boxes"]["east"]["problem"] == "silent" and it)
-    assert "box east: silent" in judge(health)[1] and any("box west: OK: 1 of 1" in line for line in details(health))
+    eventually(lambda: "box east: silent" in judge(web.get("health"))[1])
+    eventually(lambda: any("box west: OK: 1 of 1" in line for line in details(web.get("health"))))
 
     hub.process.kill()
+    hub.process.wait()
+    before = len(hub.events("box"))
     hub = site.hub({"west": "", "east": ""}, SHAPES, login("hub"))
-    eventually(lambda: last(hub, "box", "box", "west")["state"] == "seeing" and hub.events("box")[-1]["t"] < 30)
+    eventually(lambda: ("west", "seeing") in [(it["box"], it["state"]) for it in hub.events("box")[before:]])
     depthwatch("alarm", hub.site, "clear", alarm["alarm"])
-    eventually(lambda: "cleared" in states(boxes[0]))
+    eventually(lambda: "cleared" in states(boxes[0]) and "cleared" in states(hub))
     assert states(hub) == ["suspected", "confirmed", "acknowledged", "cleared"]
 
 

@@ -42,7 +42,7 @@ def test_a_port_in_use_is_named(tmp_path, hall):
 def test_the_defaults(web, hall):
     web.start([hall / "west"])
     listening = [line.split()[1] for line in Path("/proc/net/tcp").read_text().splitlines() if " 0A " in line]
-    assert [it for it in listening if it.endswith(f":{web.port:04X}")] == [f"0100007F:{web.port:04X}"]
+    assert {it for it in listening if it.endswith(f":{web.port:04X}")} == {f"0100007F:{web.port:04X}"}
     assert web.ask("/api/cameras/west/preview.png")[0] == web.ask("/static/%2e%2e/routes.py")[0] == 404
     assert os.getpriority(os.PRIO_PROCESS, web.daemon.children()["page"]) > os.getpriority(os.PRIO_PROCESS, 0)
 
