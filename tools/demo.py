@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 
 def run_demo(seconds: float, fast: bool) -> None:
-    log.info("Simulated cameras watch a queue and a hall for %g s. Someone falls at %g s.", seconds, hall.FALL_AT_S)
+    story = "Simulated cameras watch a queue and a hall for %g s. Someone falls at %g s, and again every %g s."
+    log.info(story, seconds, hall.FALL_AT_S, hall.LAP_S)
     poses, zone = terminal.layout()
     terminal.open_camera("west", 0, pose_keys(poses["west"]))  # compiles once, and not in every worker
     cameras = {name: {"source": "simulator", **pose_keys(pose)} for name, pose in poses.items()}

@@ -63,7 +63,7 @@ function grid(pen) {
       pen.globalAlpha = 0.45;
       axis ? rule(pen, [0, at], [view.width, at]) : rule(pen, [at, 0], [at, view.height]);
       pen.globalAlpha = 1;
-      if (axis ? at < view.height - 18 : at > 30)
+      if (axis ? at > 14 && at < view.height - 18 : at > 30 && at < view.width - 40)
         pen.fillText(`${metres} m`, ...(axis ? [3, at - 3] : [at + 3, view.height - 4]));
     }
   }

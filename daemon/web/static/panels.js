@@ -74,7 +74,7 @@ function camera(name, it) {
     name,
     it.problem ? `✕ ${it.problem}` : `✓ ${it.state}`,
     it.trouble,
-    ...figures,
+    ...figures.map((figure) => figure.replace(" ", "\u00a0")),
     it.reconnects && `${it.reconnects} reconnects`,
   );
 }
@@ -94,7 +94,7 @@ function box(name, it) {
 
 export function showHealth(health) {
   $("test-alarm").disabled = !health;
-  if (!health) return show($("report"), html("p", { class: "hint" }, "The box does not say."));
+  if (!health) return show($("report"), html("p", { class: "hint" }, "Nothing is known of the box right now."));
   const { cpu, memory_mb, disk_free_mb, temperature_c, broker, outbox, clock_synchronised: synchronised } = health.box;
   const facts = {
     Load: `${cpu.toFixed(2)} cores`,
