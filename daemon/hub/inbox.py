@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 import threading
 import time
 from collections import Counter, deque
@@ -30,7 +31,9 @@ class Inbox:
             for kind, most in MAX_WAITING.items()
         }
         self._clocks: dict[str, float] = {}  # each box's wall clock, less this machine's monotonic one
+        self.trouble: str | None = "it does not answer"  # at the last attempt to connect
         self._client = make_client(settings)
+        self._client.on_connect_fail = lambda *_: setattr(self, "trouble", f"cannot connect ({sys.exception()})")
         self._client.on_connect, self._client.on_message = self._subscribe, self._keep
         connect(self._client, settings)
 
@@ -59,7 +62,8 @@ class Inbox:
     def close(self) -> None:
         self._client.disconnect()
 
-    def _subscribe(self, client: Client, *_: Any) -> None:
+    def _subscribe(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        self.trouble = f"refused ({reason})" if reason.is_failure else None
         client.subscribe([(topic, 0) for topic in self._lanes])
 
     def _keep(self, _client: Client, _data: Any, message: MQTTMessage) -> None:

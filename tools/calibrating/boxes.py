@@ -15,6 +15,7 @@ from depthwatch.daemon.hub.messages import Plan, Tracks
 from depthwatch.daemon.site import Site
 from depthwatch.pipeline.calibration.network import Placement
 from depthwatch.pipeline.calibration.whole_site import place_together
+from depthwatch.pipeline.errors import InputError
 from depthwatch.pipeline.footprint import Footprint
 from depthwatch.pipeline.frames import Array
 from depthwatch.pipeline.geometry import heading_between
@@ -23,7 +24,7 @@ from depthwatch.pipeline.hub.stream import HEIGHT, SEEN, STATE, X, Y
 from depthwatch.pipeline.hub.timeline import STEP_S, Timeline
 from depthwatch.tools.progress import counted
 
-USUAL_S, MAX_INSTANTS = 60.0, 600
+USUAL_S, CONNECT_S, MAX_INSTANTS = 60.0, 10.0, 600
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +67,10 @@ def _listen(site: Site, seconds: float) -> dict[str, BoxSurvey]:
     timeline, steps = Timeline(site.boxes, time.monotonic()), round(seconds / STEP_S)
     heads, footprints, number = defaultdict[str, list[Array]](list), dict[str, list[Footprint]](), 0
     with contextlib.closing(Inbox(site.mqtt, site.boxes)) as inbox, contextlib.suppress(KeyboardInterrupt):
-        for _ in counted(range(steps), "Listening", steps):
+        for step in counted(range(steps), "Listening", steps):
             time.sleep(STEP_S)
+            if inbox.trouble and not heads and step >= min(CONNECT_S / STEP_S, steps - 1):
+                raise InputError(f"{site.mqtt.url}: {inbox.trouble}")
             for box, arrival, message in inbox.take():
                 if isinstance(message, Tracks):
                     timeline.add(box, arrival, message.report())

@@ -12,7 +12,7 @@ from depthwatch.daemon.health.report import judge
 from depthwatch.pipeline.geometry import pose_keys, rigid, turn
 from depthwatch.tools.box_status import details
 from depthwatch.tools.simulator.hall import CAMERAS, SHAPES
-from tests.command import depthwatch, eventually, json_lines, refusal
+from tests.command import DEPTHWATCH, depthwatch, eventually, json_lines, refusal
 from tests.daemon.hub.conftest import last
 from tests.daemon.web.conftest import Web
 
@@ -106,6 +106,16 @@ def test_calibrate_places_a_box_whose_frame_is_turned(site, tmp_path):
     )
     east = tomllib.loads(hub.site.read_text())["boxes"]["east"]
     assert east["position"] == pytest.approx([9, -2], abs=0.15) and east["yaw"] == pytest.approx(70, abs=1.5)
+
+
+@pytest.mark.parametrize("cause", ["cannot connect", "refused (Not authorized)"])
+def test_calibrate_blames_the_broker_and_not_the_boxes(mosquitto, tmp_path, cause):
+    if "refused" in cause:
+        mosquitto.start("allow_anonymous false")
+    (tmp_path / "site.toml").write_text(f'name = "hub"\n[boxes.a]\n[mqtt]\nurl = "{mosquitto.url}"')
+    command = [DEPTHWATCH, "calibrate", tmp_path / "site.toml", "--seconds", "2"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1 and f"{mosquitto.url}: {cause}" in result.stderr
 
 
 @pytest.mark.parametrize(
