@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import intrinsic
 
+from depthwatch.pipeline.errors import InputError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Number = Any  # in a kernel: a scalar of whichever width the caller has, for which numba compiles a version
 _FAST_MATH = {"contract", "arcp", "nsz", "reassoc"}
@@ -15,7 +17,10 @@ _FAST_MATH = {"contract", "arcp", "nsz", "reassoc"}
 
 def kernel(function: Function) -> Function:
     """Compile and cache. Division does not raise, so that loops vectorise."""
-    return cast(Function, numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    try:
+        return cast(Function, numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    except RuntimeError as error:
+        raise InputError("no folder for the compiled kernels is writable; name one in NUMBA_CACHE_DIR") from error
 
 
 def inlined(function: Function) -> Function:

@@ -16,13 +16,14 @@ package=$(echo /opt/depthwatch/lib/python3.??/site-packages/depthwatch)
 find "$package" -name '*.py' -exec touch -d "@$(date +%s)" {} +
 /opt/depthwatch/bin/python -m compileall -q "$package"
 [ ! -d /opt/python ] || "$PYTHON" -m compileall -q -x 'site-packages|test|lib2to3|idlelib' /opt/python/lib/python3.??
-. /usr/lib/depthwatch/processor
-NUMBA_CPU_NAME=$NUMBA_CPU_NAME NUMBA_CPU_FEATURES= NUMBA_CACHE_DIR=/usr/lib/depthwatch/kernels /opt/depthwatch/bin/python -c '
+for processor in $(cat /usr/lib/depthwatch/processors); do
+    NUMBA_CPU_NAME=$processor NUMBA_CPU_FEATURES= NUMBA_CACHE_DIR=/usr/lib/depthwatch/kernels /opt/depthwatch/bin/python -c '
 from depthwatch.daemon.api import open_analysis
 from depthwatch.pipeline.watch import warm_up
 from depthwatch.pipeline.hub import watch as hub
 open_analysis({})
 warm_up()
 hub.warm_up()'
+done
 chmod -R a+rX /usr/lib/depthwatch/kernels
 install -D -m 644 firmware_config/journald.conf /etc/systemd/journald.conf.d/depthwatch.conf

@@ -24,7 +24,7 @@ install_depthwatch() {
     [ "$PINS" != renew ] || : > root/tmp/source/firmware_config/image/pins/python.txt
     cp /etc/ssl/certs/ca-certificates.crt root/tmp/trusted.pem
     cp --remove-destination /etc/resolv.conf root/etc/
-    install -D -m 644 /dev/stdin root/usr/lib/depthwatch/processor <<< "NUMBA_CPU_NAME=$processor"$'\nNUMBA_CPU_FEATURES='
+    install -D -m 644 /dev/stdin root/usr/lib/depthwatch/processors <<< "$processors"
     unshare --mount sh -c 'mount --rbind /dev root/dev && mount --rbind /proc root/proc && exec chroot root "$@"' - \
         env -i PATH=/usr/sbin:/usr/bin PYTHON="$python" ${QEMU_CPU:+QEMU_CPU=$QEMU_CPU} /tmp/source/firmware_config/image/furnish.sh \
         || pins_may_be_gone
@@ -48,6 +48,7 @@ configure() {
     rm -f root/etc/ssh/ssh_host_* root/etc/hostname root/var/lib/dbus/machine-id root/var/lib/systemd/random-seed
     : > root/etc/machine-id
     ln -sf /run/systemd/resolve/stub-resolv.conf root/etc/resolv.conf
+    ln -sf /usr/lib/depthwatch/launch root/usr/local/bin/depthwatch
     ln -sf /setup/site.toml root/etc/depthwatch/site.toml
     ln -sfn /setup/upload root/etc/depthwatch/upload
     echo LANG=C.UTF-8 > root/etc/locale.conf

@@ -41,7 +41,9 @@ class Box:
         (folder / "authorized_keys").write_bytes((folder / "key.pub").read_bytes().replace(b"\n", b"\r\n"))
         (folder / "site.toml").write_text(SITE)
         (folder / "wpa_supplicant.conf").write_text(WIFI, encoding="utf-8-sig", newline="\r\n")
-        files = folder / "site.toml", folder / "authorized_keys", folder / "wpa_supplicant.conf", recording
+        (folder / "timezone.txt").write_text("Asia/Kathmandu\n", encoding="utf-8-sig", newline="\r\n")
+        names = "site.toml", "authorized_keys", "wpa_supplicant.conf", "timezone.txt"
+        files = *(folder / name for name in names), recording
         subprocess.run(["mcopy", "-o", "-s", "-i", f"{self.disk}@@1M", *files, "::"], check=True)
         options = f"-F none -i {folder}/key -p {self.port} -o BatchMode=yes -o ConnectTimeout=20 -o LogLevel=error"
         options += " -o ServerAliveInterval=10"  # a reboot leaves a connection hanging
@@ -54,8 +56,8 @@ class Box:
             "StrictHostKeyChecking=accept-new",
         ]
 
-    def power_on(self):
-        machine = f"{MACHINES[ARCH]} -accel tcg -m 2G -display none -device i6300esb"
+    def power_on(self, options=""):
+        machine = f"{MACHINES[ARCH]} {options} -accel tcg -m 2G -display none -device i6300esb"
         network = f"user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22"
         parts = ["-drive", f"file={self.disk},format=raw,if=virtio", "-nic", network]
         self.machine = subprocess.Popen([*machine.split(), *parts, "-serial", f"file:{self.folder}/console"])
@@ -66,7 +68,7 @@ class Box:
 
     def run(self, command, **more):
         return subprocess.run(
-            [*self.ssh, "root@127.0.0.1", command], capture_output=True, text=True, timeout=400, **more
+            [*self.ssh, "root@127.0.0.1", command], capture_output=True, text=True, timeout=1200, **more
         )
 
     def wait_until(self, command, seconds=600, **more):

@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,32 @@ def test_it_boots_and_watches_with_nothing_shared(box):
     assert box.run("diff -r /usr/lib/depthwatch/kernels /run/depthwatch/kernels").returncode == 0  # none was compiled
     assert not (BUILT / "root/etc/machine-id").read_text() and not list((BUILT / "root").rglob("ssh_host_*"))
     assert all(line.split(":")[1][0] in "*!" for line in box.run("cat /etc/shadow").stdout.splitlines())
+
+
+def environment(box):
+    return box.run("cat /proc/$(systemctl show --value -p MainPID depthwatch)/environ").stdout.split("\0")
+
+
+def test_the_installers_steps_work_on_the_read_only_root(box):
+    assert "TZ=Asia/Kathmandu" in environment(box)
+    box.run("systemctl stop depthwatch")
+    assert "No depth camera" in box.run("depthwatch cameras 2>&1").stdout
+    calibrated = box.run("depthwatch calibrate /setup/site.toml")
+    assert calibrated.returncode == 0, calibrated.stderr
+    height = tomllib.loads(box.run("cat /setup/site.toml").stdout)["cameras"]["west"]["position"][2]
+    assert height == pytest.approx(2.6, abs=0.05) and box.run("test -s /setup/site.plan.png").returncode == 0
+    assert box.run("depthwatch check /setup/site.toml && systemctl start depthwatch").returncode == 0
+    box.wait_until("depthwatch status | grep -q '1 of 1 cameras see'")
+
+
+@amd64_only
+def test_a_newer_processor_gets_its_own_kernels(box):
+    assert "NUMBA_CPU_NAME=x86-64-v2" in environment(box)
+    box.cut_power()
+    box.power_on("-cpu Haswell-noTSX")
+    box.wait_until(SEES)
+    assert "NUMBA_CPU_NAME=x86-64-v3" in environment(box)
+    assert box.run("diff -r /usr/lib/depthwatch/kernels /run/depthwatch/kernels").returncode == 0
 
 
 def test_it_joins_the_wifi_that_the_installer_named(box):

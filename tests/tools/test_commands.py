@@ -72,3 +72,11 @@ def test_a_seed_gives_the_same_recording(tmp_path, scene):
         files.append([path.read_bytes() for path in sorted((tmp_path / str(index)).rglob("*.*"))])
     assert files[0] == files[1] != files[2]
     assert "not empty" in refusal("simulate", "-o", tmp_path)
+
+
+def test_with_nowhere_to_keep_the_kernels_it_says_so(hall, tmp_path, monkeypatch):
+    """Even root cannot make a folder inside a file."""
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file/kernels"))
+    assert "NUMBA_CACHE_DIR" in refusal("detect", hall / "west")

@@ -2,7 +2,7 @@
 packages+=,linux-image-arm64,grub-efi-arm64-bin,u-boot-rpi,raspi-firmware,firmware-brcm80211
 grub_format=arm64-efi loader=BOOTAA64.EFI
 consoles='console=ttyAMA0 console=ttyS1,115200 console=tty0'
-processor=cortex-a72
+processors=cortex-a72
 # qemu's default processor signs pointers, which is very slow to emulate.
 export QEMU_CPU=cortex-a72
 
