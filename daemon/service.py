@@ -19,7 +19,7 @@ from depthwatch.daemon.planning import plan_site
 from depthwatch.daemon.plans import SourcePlan
 from depthwatch.daemon.signals import Signal
 from depthwatch.daemon.site import Site, read_site
-from depthwatch.daemon.supervision.analysis_post import AnalysisPost
+from depthwatch.daemon.supervision.analysis_post import IMPORT_S, AnalysisPost
 from depthwatch.daemon.supervision.desk import Desk
 from depthwatch.daemon.supervision.page_desk import PageDesk
 from depthwatch.daemon.supervision.page_post import PagePost
@@ -93,7 +93,7 @@ class Service:
             signal.raise_signal(signal.SIGHUP)
 
     def _read_again(self, running: Site, monitor: Monitor) -> Prepared | None:
-        self._manager.reloading()
+        self._manager.reloading(IMPORT_S)
         prepared = None
         try:
             site = read_site(self._site_file)

@@ -16,7 +16,7 @@ from depthwatch.daemon.web.layout_file import MAX_EDIT_BYTES, Conflict, Edit, sa
 from depthwatch.models.validation import explained
 from depthwatch.pipeline.errors import InputError
 
-ANSWER_S = 12.0
+ANSWER_S = 35.0
 
 
 def save_by_any_means(path: Path, edit: Edit) -> None:

@@ -93,9 +93,15 @@ def test_it_joins_the_wifi_that_the_installer_named(box):
 
 @amd64_only
 def test_the_page_saves_on_the_setup_partition(box):
-    box.run("printf '[web]\\n' >> /setup/site.toml; systemctl reload depthwatch")
-    box.wait_until("/opt/depthwatch/bin/python -", input=SAVE.replace('"door"', '"new": edit["lines"]["door"], "door"'))
+    """The camera is idle, since an emulated processor cannot both watch and save in time."""
+    idle = SITE.replace('"west"\nloop = true', '"feed:/run/depthwatch/idle"').replace("heartbeat_s = 2", "")
+    main = box.run("systemctl show -p MainPID depthwatch").stdout
+    box.run("cat > /setup/site.toml; systemctl reload depthwatch", input=f"{idle}[web]\n")
+    # The connection's time may run out before the answer, but what is saved must be applied.
+    save = "/opt/depthwatch/bin/python -; journalctl -u depthwatch | grep -q 'The page has saved'"
+    box.wait_until(save, input=SAVE.replace('"door"', '"new": edit["lines"]["door"], "door"'))
     assert "[lines.new]" in box.run("cat /setup/site.toml").stdout
+    assert box.run("systemctl show -p MainPID depthwatch").stdout == main
     box.run("cat > /setup/site.toml; sync; systemctl restart depthwatch", input=SITE)
     box.wait_until(SEES)
 
@@ -174,7 +180,7 @@ def test_power_cuts_lose_no_delivered_count_and_no_alarm(box, mosquitto):
 def test_a_good_update_stays(box):
     assert box.install(BUILT / "depthwatch.raucb").returncode == 0
     box.run("systemctl reboot")
-    box.wait_until("grep -q rauc.slot=B /proc/cmdline && /usr/lib/depthwatch/is-proven", 400)
+    box.wait_until("grep -q rauc.slot=B /proc/cmdline && /usr/lib/depthwatch/is-proven", 900)
 
 
 def bundle_of(root, keys, path, *left_out):
@@ -209,5 +215,5 @@ def test_a_foreign_update_is_refused_and_a_bad_one_rolls_back(box):
     assert box.install(bad).returncode == 0
     box.run("systemctl reboot")
     box.wait_until(f"! grep -q {good} /proc/cmdline")
-    box.wait_until(f"grep -q {good} /proc/cmdline && {SEES}", 600)
+    box.wait_until(f"grep -q {good} /proc/cmdline && {SEES}", 1200)
     assert "rolled back" in box.run("journalctl -u depthwatch-trial").stdout

@@ -1,6 +1,7 @@
 """The installed service under a booted systemd. It prints how long each recovery took."""
 
 import json
+import os
 import shutil
 import time
 
@@ -127,6 +128,23 @@ def test_reloads_and_missing_parts_cause_no_restart(service):
     service.reaches(2, "0 of 2 cameras see", "not attached")
     time.sleep(35)  # longer than the watchdog waits
     assert (service.show("MainPID"), service.show("ActiveState")) == (main, "active")
+
+
+def test_a_reload_may_take_longer_than_the_watchdog_waits(service):
+    main, site = service.show("MainPID"), ROOT / "etc/depthwatch/site.toml"
+    site.unlink()
+    os.mkfifo(site)  # which is read as slowly as it is written
+    try:
+        with site.open("r+b", buffering=0) as file:
+            service.run("systemctl reload --no-block depthwatch")
+            time.sleep(35)
+            assert service.show("ActiveState") == "reloading"
+            file.write(SITE.encode())
+    finally:
+        site.unlink()
+    service.reaches(0)
+    eventually(lambda: service.show("WatchdogUSec") == "30s", 10)
+    assert service.show("MainPID") == main
 
 
 def test_the_page_saves_a_site_file_that_the_service_may_not_write(service):

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depthwatch.daemon.health.journal import BURST, MESSAGE_IDS, RateLimit
+from depthwatch.daemon.web.scribe import ANSWER_S
 from depthwatch.pipeline.errors import InputError
 from depthwatch.tools.box_status import as_text, status_of
 from depthwatch.tools.journal_reading import last_words
@@ -81,6 +82,10 @@ def test_systemd_hears_of_readiness_after_the_warm_up_and_is_fed(daemon, hall, t
 def test_the_unit_is_confined():
     command = ["systemd-analyze", "security", "--offline=true", "--threshold=25", UNITS / "depthwatch.service"]
     assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+def test_no_save_outlasts_the_page_that_waits_for_it():
+    assert int(re.search(r"RuntimeMaxSec=(\d+)", (UNITS / "depthwatch-save@.service").read_text())[1]) < ANSWER_S
 
 
 def test_the_catalogue_explains_every_message():
